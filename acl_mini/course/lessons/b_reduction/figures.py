@@ -1,0 +1,137 @@
+"""Lesson 6's figures and its interactive."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from acl_mini.course.drawing import beside, cells
+from acl_mini.course.plots import Palette, show_figure
+from acl_mini.course.widgets import Slider, show_interactive
+
+Array = NDArray[Any]
+
+
+def collapse(b: Array, column_sums: Array) -> None:
+    """B as a heat map, above its column sums."""
+
+    def draw(figure: Figure, palette: Palette) -> None:
+        top, bottom = figure.subplots(2, sharex=True, height_ratios=[1.5, 1])
+        image = top.imshow(b, cmap=palette.signed, vmin=-127, vmax=127, aspect="auto")
+        figure.colorbar(image, ticks=[-127, 0, 127], label="weight code", aspect=12)
+        top.set(ylabel="row k")
+        bottom.bar(range(len(column_sums)), column_sums, color=palette.integer)
+        bottom.axhline(0, color=palette.muted, linewidth=1)
+        bottom.set(xlabel="column j", ylabel="column sum")
+
+    alt = (
+        "A heat map of the weight matrix with one bar under each column. Positive and negative "
+        "weights do not cancel: most column sums are hundreds away from zero."
+    )
+    show_figure("Symmetric weights do not sum to zero", alt, draw, height=4)
+
+
+def correction(terms: Mapping[str, Array]) -> None:
+    """The raw product, the correction and their sum, on one colour scale."""
+    limit = max(int(np.abs(term).max()) for term in terms.values())
+
+    def draw(figure: Figure, palette: Palette) -> None:
+        panels = figure.subplots(len(terms), sharex=True)
+        for axes, (name, term) in zip(panels, terms.items(), strict=True):
+            image = axes.imshow(term, cmap=palette.signed, vmin=-limit, vmax=limit, aspect="auto")
+            axes.set(title=name, ylabel="digit i", yticks=[0, len(term) - 1])
+        axes.set_xlabel("column j")
+        figure.colorbar(image, ax=panels, label="accumulator", format="{x:,.0f}", aspect=30)
+
+    alt = (
+        "Three heat maps. The correction is pure vertical stripes, one value for each column. "
+        "Added to the raw product, it gives the true accumulators."
+    )
+    show_figure("The correction is one row, repeated", alt, draw, height=4.6)
+
+
+def mistakes(labels: Array, corrected: Array, uncorrected: Array) -> None:
+    """How often the classifier misreads each digit, with and without the correction."""
+    digits = np.arange(10)
+
+    def draw(figure: Figure, palette: Palette) -> None:
+        axes = figure.subplots()
+        for guess, name, side, style in (
+            (corrected, "corrected", -0.2, {"color": palette.integer}),
+            (
+                uncorrected,
+                "raw product",
+                0.2,
+                {"fill": False, "ec": palette.error, "hatch": "xxxx"},
+            ),
+        ):
+            wrong = np.bincount(labels[guess != labels], minlength=10)
+            axes.bar(digits + side, wrong, 0.36, label=f"{name}: {wrong.sum()} in all", **style)
+        axes.set(xlabel="true digit", xticks=digits, ylabel="times misread")
+        axes.legend(loc="upper center")
+
+    alt = (
+        "Paired bars of mistakes for each digit. Without the correction, ones and nines are "
+        "misread many times more often, while some other digits are hardly affected."
+    )
+    show_figure("Without column sums, mistakes nearly triple", alt, draw)
+
+
+def memory_order(k: int, n: int, width: int = 16) -> None:
+    """The addresses that a walk down B's first `width` columns touches, plain and packed."""
+    column = np.tile(np.arange(n), k)
+    orders = {
+        f"plain: {k} runs of {width} bytes, {n} apart": column,
+        f"packed: one run of {k * width} bytes": column.reshape(k, -1, width).swapaxes(0, 1),
+    }
+
+    def draw(figure: Figure, palette: Palette) -> None:
+        panels = figure.subplots(2, sharex=True)
+        for axes, (name, order) in zip(panels, orders.items(), strict=True):
+            starts = np.arange(0, k * n, width)
+            for start, first in zip(starts, order.ravel()[starts], strict=True):
+                row = np.count_nonzero(order.ravel()[:start] == first)
+                color, alpha = (palette.faint, 1) if first else (palette.integer, 0.45)
+                axes.broken_barh(
+                    [(start + 0.6, width - 1.2)], (0, 1), color=color, alpha=alpha, lw=0
+                )
+                label = f"row {row}\n{first}–{first + width - 1}"
+                ink = palette.muted if first else palette.exact
+                axes.text(start + width / 2, 0.5, label, ha="center", va="center", size=9, c=ink)
+            axes.set(title=name, xlim=(0, k * n), xticks=range(0, k * n + 1, n), yticks=[])
+            axes.set_frame_on(False)
+        axes.set_xlabel(f"byte in memory (shaded: columns 0–{width - 1})")
+
+    alt = (
+        "Two strips of memory. In plain B, the first sixteen columns are scattered, one piece in "
+        "each row. In packed B, those pieces sit next to each other at the start."
+    )
+    show_figure("Packing puts a strip's bytes side by side", alt, draw, height=2.9)
+
+
+def zero_points(a: Array, b: Array, start: int) -> None:
+    """Move A's zero point; only the correction and the result respond."""
+    raw, column_sums = a.astype(np.int32) @ b, b.sum(axis=0)
+
+    def frame(zero_point: int) -> tuple[str, str]:
+        row = -zero_point * column_sums
+        result = raw + row
+        picture = beside(
+            cells("raw product A @ B", raw, "muted"),
+            cells("column sums of B", column_sums, "muted"),
+        ) + beside(
+            cells("correction", np.broadcast_to(row, raw.shape), "compared"),
+            cells("result", result, "integer"),
+        )
+        steps = a[0] - zero_point
+        return picture, (
+            f"Top left, correcting later: {raw[0, 0]} - {zero_point} × {column_sums[0]} = "
+            f"{result[0, 0]}\nSubtracting first: {steps.tolist()} @ {b[:, 0].tolist()} = "
+            f"{steps @ b[:, 0]}"
+        ).replace("-", "−")
+
+    show_interactive(
+        "Move A's zero point", frame, zero_point=Slider("Zero point of A", range(21), start)
+    )

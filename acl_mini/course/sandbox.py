@@ -1,0 +1,154 @@
+"""Runs readers' kernels in another process, so that a crash or a hang spares the notebook.
+
+This guards against accidents. It is no defence against code that means harm.
+"""
+
+import faulthandler
+import pickle
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import acl_mini as am
+from acl_mini.core.device import run_source
+from acl_mini.core.errors import BuildError
+from acl_mini.course.cases import Expected, Failure, Launch, difference, failure
+
+TIME_LIMIT = 20  # seconds for one case, compiling included
+GUARD = 4096  # sentinel bytes on each side of every array
+SENTINEL = 0xA5
+C_TYPES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint"}
+C_TYPES |= {"i8": "long", "u8": "ulong", "f4": "float", "f8": "double"}
+
+
+def run(
+    sources: Sequence[str], name: str, preamble: str, cases: Iterable[Launch]
+) -> list[Failure | None]:
+    """Return the first failure of each source's kernel `name`, or None where all cases pass."""
+    launches = list(cases)
+    results: list[Failure | None] = []
+    while len(results) < len(sources):  # one process, unless a kernel kills it
+        with tempfile.TemporaryDirectory() as folder:
+            job, report = Path(folder, "job"), Path(folder, "report")
+            todo = sources[len(results) :]
+            job.write_bytes(pickle.dumps((todo, name, preamble, launches, TIME_LIMIT)))
+            command = [sys.executable, "-m", __name__, str(job), str(report)]
+            child = subprocess.run(command, capture_output=True, text=True, errors="replace")
+            if not report.exists() or "Traceback (most recent call last)" in child.stderr:
+                raise RuntimeError(f"the checker itself failed:\n{child.stderr}")
+            finished, running = pickle.loads(report.read_bytes())
+        results += finished
+        if running is not None:
+            problem = (
+                f"your kernel was stopped after {TIME_LIMIT} seconds. Does every loop end?"
+                if "Timeout (" in child.stderr
+                else "your kernel crashed. Look for an index far outside its array."
+            )
+            results.append(Failure(failure(problem, _inputs(launches[running]), None).message))
+    return results
+
+
+def _serve(job: Path, report: Path) -> None:
+    """The other process. It reports before each launch, since that may be its last."""
+    sources, name, preamble, launches, time_limit = pickle.loads(job.read_bytes())
+    am.queue()  # opening the device does not count against the time limit
+    finished: list[Failure | None] = []
+    for source in sources:
+        verdict = None
+        for running, launch in enumerate(launches):
+            report.write_bytes(pickle.dumps((finished, running)))
+            faulthandler.dump_traceback_later(time_limit, exit=True)
+            if verdict := _judge(source, name, preamble, launch):
+                break
+        finished.append(verdict)
+    report.write_bytes(pickle.dumps((finished, None)))
+
+
+def _judge(source: str, name: str, preamble: str, launch: Launch) -> Failure | None:
+    inputs = _inputs(launch)
+    buffers = {k: _guarded(v) for k, v in launch.arguments.items() if not np.isscalar(v)}
+    before = {key: buffer.copy() for key, buffer in buffers.items()}
+    # An optimizer may turn an overflowing int multiply into a long one, and hide that mistake.
+    preamble = f"#pragma clang optimize off\n{preamble}"
+    program = f"{preamble}\n{source}\n{_harness(name, launch)}"
+    try:
+        run_source(program, "harness", launch.work_items, *(launch.arguments | buffers).values())
+    except BuildError as error:
+        return _build_failure(error.log, source, name, launch, preamble.count("\n") + 1)
+
+    outcome = [buffer.tobytes() for buffer in buffers.values()]
+    for key, buffer in buffers.items():
+        array = _contents(launch.arguments[key])
+        changed = np.flatnonzero(buffer != before[key]) - GUARD
+        outside = changed[(changed < 0) | (changed >= array.nbytes)] // array.itemsize
+        if outside.size:
+            problem = f"your kernel wrote {key}[{outside[0]}], but {key} has only {array.size}"
+            return failure(f"{problem} element(s).", inputs, (key, outside[0]))
+        if key in inputs:
+            if changed.size:
+                return failure(f"your kernel changed its input {key}.", inputs, outcome)
+            continue
+        got = buffer[GUARD:-GUARD].view(array.dtype).reshape(array.shape)
+        if problem := difference(key, got, array, inputs):
+            if set(got[got != array][:1].tobytes()) == {SENTINEL}:
+                problem += "\nThat is what the buffer held before: does any work item write there?"
+            return failure(problem, inputs, outcome)
+    return None
+
+
+def _inputs(launch: Launch) -> dict[str, Any]:
+    inputs = {k: v for k, v in launch.arguments.items() if not isinstance(v, Expected)}
+    return inputs | {"work items": launch.work_items}
+
+
+def _contents(argument: Any) -> NDArray[Any]:
+    return np.asarray(argument.values if isinstance(argument, Expected) else argument)
+
+
+def _guarded(argument: Any) -> NDArray[np.uint8]:
+    """Return an array's bytes between sentinels. An output starts as sentinels throughout."""
+    array = _contents(argument)
+    buffer = np.full(array.nbytes + 2 * GUARD, SENTINEL, np.uint8)
+    if not isinstance(argument, Expected):
+        buffer[GUARD:-GUARD] = np.frombuffer(array.tobytes(), np.uint8)
+    return buffer
+
+
+def _harness(name: str, launch: Launch) -> str:
+    """Return a kernel that calls the reader's, with each pointer moved past its sentinels."""
+    parameters, arguments = [], []
+    for i, value in enumerate(launch.arguments.values()):
+        if isinstance(value, np.generic):
+            parameters.append(f"{C_TYPES[value.dtype.str[1:]]} a{i}")
+            arguments.append(f"a{i}")
+        else:
+            parameters.append(f"global uchar *a{i}")
+            arguments.append(f"(global void *)(a{i} + {GUARD})")
+    return f"kernel void harness({', '.join(parameters)}) {{ {name}({', '.join(arguments)}); }}"
+
+
+def _build_failure(log: str, source: str, name: str, launch: Launch, skipped: int) -> Failure:
+    """Quote the reader's line for the compiler's first error."""
+    errors = (line for line in log.splitlines() if "error" in line.lower())
+    found = next(filter(None, (re.search(r":(\d+):\d+:? (.*)", line) for line in errors)), None)
+    if found is None:
+        return Failure(f"your kernel does not compile.\n{log}")
+    number, lines = int(found[1]) - skipped, source.splitlines()
+    if not 0 < number <= len(lines):
+        return Failure(
+            f"the check could not call {name}({', '.join(launch.arguments)}).\n"
+            "Keep the starter's name and parameters, and close every brace."
+        )
+    reason = re.sub(r"^(<Spelling=.*?>: )?(error: )?", "", found[2])
+    return Failure(f"line {number} does not compile: {reason}\n  {lines[number - 1].strip()}")
+
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,0 +1,54 @@
+"""Shows the package's own source in a lesson, so that no lesson holds a pasted copy."""
+
+import ast
+import re
+import textwrap
+from importlib.resources import files
+
+from acl_mini.course.output import publish
+
+
+def show_source(path: str, *names: str) -> None:
+    """Display functions from one of the package's files or, with no `names`, all of it.
+
+    Parameters
+    ----------
+    path : str
+        Relative to the package, such as ``"kernels/dequantize.cl"``.
+    *names : str
+        OpenCL functions, or Python functions, classes and ``"Class.method"``s. A Python
+        docstring is cut to its first line.
+    """
+    text = files("acl_mini").joinpath(path).read_text(encoding="utf-8")
+    language, extract = ("c", opencl_function) if path.endswith(".cl") else ("python", python_code)
+    code = "\n\n".join(extract(text, name) for name in names) or text.strip()
+    markdown = f"**`acl_mini/{path}`**\n\n```{language}\n{code}\n```"
+    publish("source", f"Source from acl_mini/{path}", {"text/markdown": markdown})
+
+
+def opencl_function(text: str, name: str) -> str:
+    """Return a top-level C function, with the comment just above it."""
+    comment = r"(?:^//.*\n)*"
+    heading = rf"^\w[^\n;=]*\b{re.escape(name)}\([^;{{]*\{{"
+    body = r"(?:.*\}$|(?s:.*?)^\})"
+    found = re.search(comment + heading + body, text, re.MULTILINE)
+    if found is None:
+        raise LookupError(f"the file defines no function {name!r}")
+    return found[0]
+
+
+def python_code(text: str, name: str) -> str:
+    """Return a function, class or method, with its docstring cut to one line."""
+    body = ast.parse(text).body
+    for part in name.split("."):
+        definitions = {n.name: n for n in body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
+        if part not in definitions:
+            raise LookupError(f"the file defines no {name!r}, only {', '.join(definitions)}")
+        node = definitions[part]
+        body = node.body
+    lines = text.splitlines()[: node.end_lineno]
+    if docstring := ast.get_docstring(node):
+        summary = " " * body[0].col_offset + f'"""{docstring.splitlines()[0]}"""'
+        lines[body[0].lineno - 1 : body[0].end_lineno] = [summary]
+    start = min(item.lineno for item in [node, *node.decorator_list])
+    return textwrap.dedent("\n".join(lines[start - 1 :]))

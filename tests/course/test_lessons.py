@@ -1,0 +1,138 @@
+"""Holds every committed notebook to the lesson template, and proves its exercises."""
+
+import importlib
+import re
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import nbformat
+import numpy as np
+import pytest
+
+import acl_mini as am
+from acl_mini.course.exercise import CodeExercise, OpenCLExercise
+from acl_mini.course.magics import SKIPPED
+from acl_mini.course.predict import Predict
+from acl_mini.course.refresh import NOTEBOOKS
+
+LESSONS = {path.stem: nbformat.read(path, 4) for path in sorted(NOTEBOOKS.glob("*.ipynb"))}
+each_lesson = pytest.mark.parametrize("lesson", LESSONS)
+
+
+def cells(lesson, cell_type="code"):
+    return [cell for cell in LESSONS[lesson].cells if cell.cell_type == cell_type]
+
+
+def outputs(lesson, kind):
+    everything = (output for cell in cells(lesson) for output in cell.outputs)
+    return [o for o in everything if o.get("metadata", {}).get("acl_mini", {}).get("kind") == kind]
+
+
+def exercises(lesson):
+    code = "\n".join(cell.source for cell in cells(lesson))
+    package = re.search(r"from (acl_mini\.course\.lessons\.\w+) import", code)[1]
+    members = vars(importlib.import_module(f"{package}.exercises"))
+    return {k: v for k, v in members.items() if isinstance(v, Predict | CodeExercise)}
+
+
+def each_exercise(kind):
+    found = [(lesson, *item) for lesson in LESSONS for item in exercises(lesson).items()]
+    params = [pytest.param(*f, id=f"{f[0][:2]}-{f[1]}") for f in found if isinstance(f[2], kind)]
+    return pytest.mark.parametrize(("lesson", "name", "exercise"), params)
+
+
+def starter(lesson, name, exercise):
+    """What the exercise's cell in the notebook hands to the check."""
+    (source,) = [c.source for c in cells(lesson) if re.search(rf"exercises\.{name}\b", c.source)]
+    if isinstance(exercise, OpenCLExercise):
+        return source.removeprefix(f"%%check exercises.{name}")
+    handed = []
+    spy = SimpleNamespace(**{name: SimpleNamespace(check=lambda *answer: handed.extend(answer))})
+    exec(source, {"np": np, "am": am, "exercises": spy, **getattr(exercise, "given", {})})
+    return handed[0] if handed else None
+
+
+@each_exercise(CodeExercise)
+def test_solution_passes_while_starter_and_known_mistakes_fail(lesson, name, exercise):
+    assert exercise.mistakes
+    assert all(mistake.right in exercise.solution_source for mistake in exercise.mistakes)
+    answers = [exercise.solution_source, starter(lesson, name, exercise), *exercise.wrong_sources]
+    solved, started, *mistaken = exercise.failures(answers)
+    assert solved is None, solved.message
+    assert started is not None
+    # Each mistake must run, and fail in a way of its own, or its hint could never be given.
+    fingerprints = [failure and failure.fingerprint for failure in mistaken]
+    assert all(fingerprints), mistaken
+    assert len(set(fingerprints)) == len(fingerprints), mistaken
+
+
+@each_exercise(Predict)
+def test_prediction_starts_blank_and_marks_right_and_wrong_answers(lesson, name, exercise):
+    assert starter(lesson, name, exercise) is None
+    right = [question.answer for question in exercise.questions]
+    assert exercise.feedback(*right).startswith("Correct")
+    assert any(question.mistakes for question in exercise.questions)
+    for i, question in enumerate(exercise.questions):
+        assert not question.choices or {question.answer, *question.mistakes} <= {*question.choices}
+        for wrong, hint in question.mistakes.items():
+            feedback = exercise.feedback(*right[:i], wrong, *right[i + 1 :])
+            assert feedback.startswith("Not yet")
+            assert feedback.endswith(hint)
+
+
+@each_lesson
+def test_every_cell_ran_in_order_and_is_compared(lesson):
+    code = cells(lesson)
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    for cell in code:
+        assert "nbval" not in (cell.source + str(cell.metadata)).lower()
+        for output in cell.outputs:
+            assert output.output_type != "error"
+            assert output.get("name") != "stderr"
+            assert SKIPPED not in output.get("text", "")
+
+
+@each_lesson
+def test_lesson_follows_the_template(lesson):
+    prose = "\n".join(cell.source for cell in cells(lesson, "markdown"))
+    assert prose.startswith(f"# {int(lesson[:2])}. ")
+    assert "\n## Recap" in prose
+    without_code_or_maths = re.sub(r"```.*?```|\$\$.*?\$\$", "", prose, flags=re.DOTALL)
+    words = [word for word in without_code_or_maths.split() if re.search(r"\w", word)]
+    assert 1200 <= len(words) <= 1800
+
+    figures = [output.metadata.acl_mini for output in outputs(lesson, "figure")]
+    assert len(figures) >= 4
+    assert all(len(figure.alt.split()) >= 10 for figure in figures)
+    assert outputs(lesson, "interactive")
+    assert isinstance(exercises(lesson)["guess"], Predict)
+    assert len(exercises(lesson)) >= 1 + 3
+
+
+@each_lesson
+def test_lesson_is_small_and_names_no_machine(lesson):
+    text = (NOTEBOOKS / f"{lesson}.ipynb").read_text(encoding="utf-8")
+    assert len(text) < 1_500_000
+    assert all(len(o.data["text/html"]) < 200_000 for o in outputs(lesson, "interactive"))
+    assert not re.search(r"site-packages|/home/|/tmp/|iopub\.", text)
+    assert str(NOTEBOOKS.parent / "acl_mini") not in text
+
+
+def test_nbval_fails_a_changed_number_but_not_a_changed_picture(tmp_path):
+    """Run a lesson as far as its first figure, with the project's own pytest options."""
+    notebook = nbformat.read(NOTEBOOKS / "02-dequantization.ipynb", 4)
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    drawn = next(cell for cell in code if cell.source.startswith("figures."))
+    notebook.cells = code[: code.index(drawn) + 1]
+    drawn.outputs[0].data["image/png"] = "AAAA"
+    drawn.outputs[0].metadata.acl_mini.dark = "<svg/>"
+    printed = next(cell for cell in code if cell.outputs and "text" in cell.outputs[0])
+    assert "1.25" in printed.outputs[0].text
+    printed.outputs[0].text = printed.outputs[0].text.replace("1.25", "1.26")
+    nbformat.write(notebook, tmp_path / "changed.ipynb")
+
+    command = [sys.executable, "-m", "pytest", "-c", "pyproject.toml", "-p", "no:cacheprovider"]
+    run = subprocess.run([*command, tmp_path], cwd=NOTEBOOKS.parent, capture_output=True, text=True)
+    assert f"1 failed, {len(notebook.cells) - 1} passed" in run.stdout, run.stdout
+    assert f"::Cell {code.index(printed)}" in run.stdout
