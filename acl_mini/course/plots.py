@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, LinearSegmentedColormap
 from matplotlib.figure import Figure
 from PIL import Image
@@ -50,8 +51,8 @@ def show_figure(
     """Display a figure.
 
     The notebook shows a PNG, which every viewer accepts and nbval leaves alone. The site's light
-    and dark pictures travel in the metadata. nbval does compare the title, the alt text and every
-    label placed with ``ax.text`` or ``ax.annotate``.
+    and dark pictures travel in the metadata. nbval does compare the title, the alt text, each
+    panel's title and legend, and every label placed with ``ax.text`` or ``ax.annotate``.
 
     Parameters
     ----------
@@ -78,7 +79,7 @@ def show_figure(
                 pictures[name] = _png(figure, photo)
             if palette is LIGHT:
                 png = _png(figure, photo)
-    labels = " | ".join(text.get_text() for axes in figure.axes for text in axes.texts)
+    labels = " | ".join(label for axes in figure.axes for label in _labels(axes) if label)
     publish(
         "figure",
         f"{title}. {alt}\n{labels}".strip(),
@@ -90,6 +91,13 @@ def show_figure(
         format="png" if photo else "svg",
         **pictures,
     )
+
+
+def _labels(axes: Axes) -> list[str]:
+    """The words that we chose. Matplotlib chooses the ticks, and its versions may disagree."""
+    legend = axes.get_legend()
+    texts = [*axes.texts, *(legend.get_texts() if legend else [])]
+    return [axes.get_title("left"), *(text.get_text() for text in texts)]
 
 
 def _style(palette: Palette) -> dict[str, Any]:

@@ -95,13 +95,13 @@ def show_widget(kind: str, title: str, body: str, readout: str, data: Any) -> No
     payload = json.dumps(data, separators=(",", ":"), ensure_ascii=False)
     payload = payload.replace("</", "<\\/").replace("<!", "\\u003c!")
     html = (
-        f'<div class="am-widget am-{kind} tex2jax_ignore mathjax_ignore"'
-        # Without this, JupyterLab takes the arrow keys for moving between cells.
-        f' data-lm-suppress-shortcuts="true"><style>{style}</style>'
+        f'<div class="am-widget am-{kind} tex2jax_ignore mathjax_ignore"><style>{style}</style>'
         f'<p class="am-title"><b>{escape(title)}</b></p>{body}'
         f'<div class="am-readout" aria-live="polite">{escape(readout)}</div>'
         '<p class="am-asleep"><i>Run this cell, with JavaScript on, to use the controls.</i></p>'
         f"<script>{{const root = document.currentScript.parentNode, data = {payload};\n{script}"
+        # JupyterLab would take these keys for moving between cells.
+        'root.addEventListener("keydown", (event) => event.stopPropagation());'
         'root.classList.add("am-live");}</script></div>'
     )
     publish(kind, f"{title}\n{readout}".strip(), {"text/html": html})

@@ -160,7 +160,7 @@ def work_items(nhwc: Array, scales: Array) -> None:
         tagged = np.char.add(np.array([*"RGB"])[channel_of], memory.astype(str))
         picture = stack(
             cells(
-                "q in memory order, each code marked with its channel",
+                "q in memory order, tagged by channel",
                 tagged,
                 tones[channel_of],
                 index == i,
@@ -168,7 +168,7 @@ def work_items(nhwc: Array, scales: Array) -> None:
             cells("scales", labels, tones, np.arange(channels) == channel),
         )
         return picture, (
-            f"inner = {inner}, so channel = {i} / {inner} % {channels} = {channel} "
+            f"inner = {inner}, so channel = {i} // {inner} % {channels} = {channel} "
             f"({('red', 'green', 'blue')[channel]})\n"
             f"out[{i}] = {code} × {scales[channel]:.5f} ≈ {code * scales[channel]:.2f}"
         )
@@ -177,5 +177,5 @@ def work_items(nhwc: Array, scales: Array) -> None:
         "Follow one work item",
         frame,
         layout=Choice("Layout", ["NHWC", "NCHW"]),
-        i=Slider("Work item i", range(nhwc.size), start=10),
+        i=Slider("Work item i", range(nhwc.size), start=11),
     )
