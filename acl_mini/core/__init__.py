@@ -1,0 +1,1 @@
+"""What all kernels share: tensors, windows, the life cycle, threads and the OpenCL device."""

@@ -1,0 +1,108 @@
+"""The door to OpenCL. Nothing behind it is imported until the device is first asked for."""
+
+import os
+import threading
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from .checks import as_array
+from .errors import DeviceError
+from .tensor import Tensor, TensorInfo, is_on_device
+
+if TYPE_CHECKING:
+    import pyopencl
+
+    from .opencl import Device
+
+BACKENDS = ("numpy", "opencl")
+
+_opening = threading.Lock()
+_opened: "Device | str | None" = None  # the device, or the reason why there is none
+
+
+def current() -> "Device":
+    """The one device that this process uses. Raises `DeviceError` if there is none."""
+    global _opened
+    if _opened is None:
+        with _opening:
+            _opened = _opened or _open()
+    if isinstance(_opened, str):
+        raise DeviceError(_opened)
+    if _opened.process != os.getpid():
+        raise DeviceError(
+            "OpenCL was in use before this process was forked, and would hang here; "
+            "start workers with multiprocessing.get_context('spawn')."
+        )
+    return _opened
+
+
+def _open() -> "Device | str":
+    try:
+        from .drivers import choose_device
+        from .opencl import Device
+    except ImportError as error:
+        return f"pyopencl cannot be imported ({error}); install it, or use backend='numpy'."
+    try:
+        return Device(choose_device())
+    except DeviceError as error:
+        return str(error)
+
+
+def backends() -> tuple[str, ...]:
+    """The backends that work here: `("numpy", "opencl")`, or `("numpy",)` with no usable device.
+
+    Examples
+    --------
+    >>> backends()[0]
+    'numpy'
+    """
+    try:
+        current()
+    except DeviceError:
+        return BACKENDS[:1]
+    return BACKENDS
+
+
+def queue() -> "pyopencl.CommandQueue":
+    """The pyopencl queue on which every kernel runs.
+
+    `PYOPENCL_CTX` picks its device. Without that variable a real GPU is preferred.
+    """
+    return current().queue
+
+
+def to_device(array: ArrayLike) -> Tensor:
+    """Copy an array to the device, as a `pyopencl.array.Array` on `queue()`.
+
+    Kernels that get device arrays return device arrays, with no copy to the host. Fetch a
+    result with its `get()` method.
+    """
+    if is_on_device(array):
+        current().require_usable("array", array)
+        return array
+    return current().upload(as_array("array", array))
+
+
+def empty(info: TensorInfo, backend: str) -> Tensor:
+    """A new tensor where `backend` computes: on the device for OpenCL."""
+    return current().empty(info) if backend == "opencl" else np.empty(info.shape, info.dtype)
+
+
+def constant(values: ArrayLike, dtype: DTypeLike, length: int | None = None) -> Any:
+    """Upload a launch's table of parameters once. With `length`, one value is repeated."""
+    table = np.asarray(values, dtype) if length is None else np.full(length, values, dtype)
+    return current().constant(table)
+
+
+def run_source(
+    source: str, kernel_name: str, work_items: int | tuple[int, ...], *arguments: Any
+) -> None:
+    """Build OpenCL C and launch one of its kernels on exactly `work_items` work items.
+
+    Arguments are NumPy arrays, which are updated in place, and NumPy scalars. Nothing guards
+    against a kernel that writes out of bounds: it can crash the process.
+    """
+    sizes = work_items if isinstance(work_items, tuple) else (work_items,)
+    current().run_source(source, kernel_name, sizes, arguments)

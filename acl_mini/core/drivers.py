@@ -1,0 +1,89 @@
+"""Finding the OpenCL devices, choosing one, and learning what it is good at."""
+
+import os
+
+import pyopencl as cl
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-ignore]
+
+from . import pocl
+from .errors import DeviceError
+
+NO_DRIVER = (
+    "No OpenCL driver was found. Install your GPU maker's driver, or PoCL for the CPU: "
+    "'pip install pocl-binary-distribution' on Linux x86-64, 'apt install pocl-opencl-icd' on "
+    "Debian or Ubuntu, 'conda install -c conda-forge pocl' elsewhere. backend='numpy' needs none."
+)
+
+
+def list_devices() -> dict[str, cl.Device]:
+    """Every device, under the value of `PYOPENCL_CTX` that selects it."""
+    try:
+        return {
+            f"{p}:{d}": device
+            for p, platform in enumerate(cl.get_platforms())
+            for d, device in enumerate(platform.get_devices())
+        }
+    except cl.Error:
+        return {}
+
+
+def choose_device() -> cl.Device:
+    """The device that `PYOPENCL_CTX` names, or else the best one that works."""
+    devices = list_devices()
+    if not devices:
+        raise DeviceError(NO_DRIVER)
+    if wanted := os.environ.get("PYOPENCL_CTX"):
+        try:
+            named = cl.choose_devices(interactive=False, answers=wanted.split(":"))[0]
+        except (cl.Error, RuntimeError) as error:
+            choices = ", ".join(f"{key} ({device.name})" for key, device in devices.items())
+            raise DeviceError(
+                f"PYOPENCL_CTX is {wanted!r}, which names no device; unset it, or use {choices}."
+            ) from error
+        devices = {key: device for key, device in devices.items() if device == named}
+
+    faults = []
+    for key, device in sorted(devices.items(), key=lambda item: _rank(item[1])):
+        fault = pocl.prepare(device, key) if _is_pocl_cpu(device) else None
+        if fault is None:
+            return device
+        faults.append(fault)
+    raise DeviceError(faults[0])
+
+
+def features_of(device: cl.Device) -> frozenset[str]:
+    """The words by which kernels choose a tuned form, less those in `ACL_MINI_DISABLE`."""
+    found = set()
+    if _is_real_gpu(device):
+        found.add("gpu")
+        nvidia = "cl_nv_device_attribute_query" in device.extensions
+        if nvidia and device.compute_capability_major_nv >= 8:
+            found.add("tensor_cores")
+    elif device.type & cl.device_type.CPU:
+        found.add("cpu")
+        # PoCL would compile any instruction, so ask the processor. NumPy already has.
+        has = _multiarray_umath.__cpu_features__ if _is_pocl_cpu(device) else {}
+        if has.get("AVX2"):
+            found.add("avx2")
+        if has.get("AVX512VNNI") and has.get("AVX512BW"):
+            found.add("vnni")
+    disabled = os.environ.get("ACL_MINI_DISABLE", "").replace(",", " ").split()
+    return frozenset() if "all" in disabled else frozenset(found.difference(disabled))
+
+
+def _rank(device: cl.Device) -> int:
+    return 0 if _is_real_gpu(device) else 2 if _is_simulator(device) else 1
+
+
+def _is_simulator(device: cl.Device) -> bool:
+    return "Oclgrind" in device.platform.name
+
+
+def _is_real_gpu(device: cl.Device) -> bool:
+    # Oclgrind claims every device type.
+    return bool(device.type & cl.device_type.GPU) and not _is_simulator(device)
+
+
+def _is_pocl_cpu(device: cl.Device) -> bool:
+    is_pocl = device.platform.name == "Portable Computing Language"
+    return is_pocl and bool(device.type & cl.device_type.CPU)

@@ -1,0 +1,149 @@
+"""The OpenCL device: its queue, its memory and its cache of programs."""
+
+import os
+import threading
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array
+
+from .drivers import features_of
+from .errors import BuildError, DeviceError, ValidationError
+from .launch import PRELUDE, Launch, Program, ceil_div
+from .staging import Staging
+from .tensor import Array, Tensor, TensorInfo, describe, is_on_device
+
+
+class Device:
+    """One device, with one in-order queue: each launch sees the results of those before it."""
+
+    def __init__(self, device: cl.Device) -> None:
+        self.name = device.name.strip()
+        self.context = cl.Context([device])
+        self.queue = cl.CommandQueue(self.context)
+        self.features = features_of(device)
+        self.compute_units = device.max_compute_units
+        self.largest_buffer = device.max_mem_alloc_size
+        self.largest_group = device.max_work_group_size
+        self.has_float64 = "cl_khr_fp64" in device.extensions
+        exact_divide = cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
+        self.divides_exactly = bool(device.single_fp_config & exact_divide)
+        self.process = os.getpid()
+        self._programs: dict[Program, cl.Program] = {}
+        self._functions: dict[tuple[Program, str], cl.Kernel] = {}
+        # A cl.Kernel holds its arguments, so threads must take turns to set them and launch.
+        self._turn = threading.RLock()
+
+    def require_usable(self, name: str, tensor: Tensor) -> None:
+        """Refuse a tensor that this device cannot reach or hold."""
+        if not is_on_device(tensor):
+            self.require_room(name, tensor.nbytes)
+        elif tensor.context != self.context:
+            raise ValidationError(
+                f"{name} belongs to another OpenCL context; "
+                f"create it on acl_mini.queue(), or pass acl_mini.to_device({name}.get())."
+            )
+        elif not tensor.dtype.isnative:
+            raise ValidationError(f"{name} has swapped bytes; upload it with to_device().")
+
+    def require_room(self, name: str, nbytes: int) -> None:
+        """Refuse a tensor larger than the largest buffer."""
+        if nbytes > self.largest_buffer:
+            raise DeviceError(
+                f"{name} takes {nbytes:,} bytes but {self.name} allows {self.largest_buffer:,} "
+                "in one buffer; pass it in parts, or use backend='numpy'."
+            )
+
+    def empty(self, info: TensorInfo) -> Tensor:
+        """A new device array."""
+        self.require_room("a tensor", info.nbytes)
+        return pyopencl.array.Array(self.queue, info.shape, info.dtype)
+
+    def upload(self, array: Array) -> Tensor:
+        """A device copy of a host array."""
+        if array.dtype.kind in "OUS":
+            raise ValidationError(f"array is {array.dtype} but must hold numbers.")
+        copy = self.empty(describe(array))
+        if array.size:
+            cl.enqueue_copy(self.queue, copy.data, np.require(array, copy.dtype, "C"))
+        return copy
+
+    def constant(self, table: Array) -> cl.Buffer | None:
+        """A bare buffer that holds `table`: much quicker to make than a device array."""
+        self.require_room("a table of parameters", table.nbytes)
+        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+        compact = np.ascontiguousarray(table)
+        return cl.Buffer(self.context, flags, hostbuf=compact) if table.size else None
+
+    def function(self, launch: Launch) -> cl.Kernel:
+        """The compiled function for a launch. Each program is built once in a process."""
+        program, key = launch.program, (launch.program, launch.function)
+        with self._turn:
+            if key not in self._functions:
+                if program not in self._programs:
+                    self._programs[program] = self._build(program.source(), program.defines)
+                self._functions[key] = cl.Kernel(self._programs[program], launch.function)
+            return self._functions[key]
+
+    def enqueue(self, launch: Launch, arguments: Sequence[Any]) -> cl.Event:
+        """Queue a launch whose tensors have been replaced by buffers."""
+        group = tuple(min(size, self.largest_group) for size in launch.group)
+        sizes = zip(launch.work_items, group, strict=True)
+        work_items = tuple(ceil_div(count, size) * size for count, size in sizes)
+        function = self.function(launch)
+        function.set_args(*(np.int64(x) if type(x) is int else x for x in arguments))
+        return cl.enqueue_nd_range_kernel(self.queue, function, work_items, group)
+
+    def run(self, launches: Iterable[Launch], *outputs: Tensor) -> None:
+        """Make the launches in order, and wait for them if the host holds any of the tensors."""
+        with self._turn, Staging(self, outputs) as staging:
+            for launch in launches:
+                staging.launched(self.enqueue(launch, staging.buffers(launch.arguments)))
+
+    def run_source(
+        self, source: str, name: str, work_items: tuple[int, ...], arguments: Sequence[Any]
+    ) -> None:
+        """Build a reader's own source and launch it once. Any writable array may be an output."""
+        outputs = [x for x in arguments if isinstance(x, np.ndarray) and x.flags.writeable]
+        with self._turn, Staging(self, outputs) as staging:
+            program = self._build(f'{PRELUDE}#line 1 "kernel.cl"\n{source}\n', ())
+            if name not in program.kernel_names.split(";"):
+                raise BuildError(f"The source has no kernel named {name}.")
+            function = cl.Kernel(program, name)
+            if function.num_args != len(arguments):
+                raise BuildError(
+                    f"{name} has {function.num_args} parameters but gets {len(arguments)} values."
+                )
+            if all(work_items):
+                function.set_args(*staging.buffers(arguments))
+                # Groups of one divide every size, and spare PoCL a compile for each.
+                group = (1,) * len(work_items)
+                staging.launched(
+                    cl.enqueue_nd_range_kernel(self.queue, function, work_items, group)
+                )
+
+    def _build(self, source: str, defines: Sequence[tuple[str, str]]) -> cl.Program:
+        if not self.has_float64 and any(value == "double" for _, value in defines):
+            raise DeviceError(
+                f"{self.name} has no float64, which this computation needs; "
+                "choose another device with PYOPENCL_CTX, or use backend='numpy'."
+            )
+        options = ["-cl-std=CL1.2", *(f"-D{name}={value}" for name, value in defines)]
+        if self.divides_exactly:
+            options.append("-cl-fp32-correctly-rounded-divide-sqrt")
+        program = cl.Program(self.context, source)
+        try:
+            with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+                # Drivers have caches of their own, so pyopencl's is switched off.
+                program.build(options, cache_dir=False)  # type: ignore[arg-type]
+        except cl.Error as error:
+            log = "\n".join(line for line in str(error).splitlines()[2:] if "(options:" not in line)
+            raise BuildError(f"The OpenCL C does not compile:\n{log.strip()}", log) from None
+        log = program.get_build_info(self.queue.device, cl.program_build_info.LOG)
+        # NVIDIA's compiler remarks on "noinline" for every kernel.
+        if any("warning" in line.lower() and "noinline" not in line for line in log.splitlines()):
+            warnings.warn(log, cl.CompilerWarning, stacklevel=2)
+        return program

@@ -1,0 +1,86 @@
+"""Getting PoCL, the driver for CPUs, ready, or finding out safely that it cannot work.
+
+PoCL links each kernel with the system's linker at its first launch, and aborts the process if
+that fails. So the first launch is made by another process, which runs this file as a script.
+"""
+
+import contextlib
+import ctypes
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+import pyopencl as cl
+from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-ignore]
+
+# The one build of PoCL on PyPI, and where its device struct points to the name of the CPU.
+WHEEL = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF, DISTRO, POCL_DEBUG"
+WHEEL_ON_UNKNOWN_CPU = "OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-generic"
+WHEEL_CPU_NAME_OFFSET = 640
+
+
+def prepare(device: cl.Device, key: str) -> str | None:
+    """Make the device usable and return None, or return why it is not and what to do."""
+    # Remember a success for as long as the driver and the linker stay the same.
+    linker = shutil.which("ld")
+    changed = linker and Path(linker).stat().st_mtime
+    setup = f"{device.platform.version} {device.version} {linker} {changed}".encode()
+    passed = platformdirs.user_cache_path("acl-mini") / hashlib.sha256(setup).hexdigest()
+    if not (linker and passed.exists()):
+        if (complaint := _launch_elsewhere(key)) is not None:
+            return (
+                f"PoCL cannot run a kernel on {device.name}. It needs a linker and the C library: "
+                "install gcc (on Debian or Ubuntu, 'apt install gcc libc6-dev'), or use "
+                f"backend='numpy'. PoCL said: {complaint}"
+            )
+        with contextlib.suppress(OSError):
+            passed.parent.mkdir(parents=True, exist_ok=True)
+            passed.touch()
+    name_unknown_cpu(device)
+    return None
+
+
+def name_unknown_cpu(device: cl.Device) -> None:
+    """Let the wheel compile for a CPU newer than itself, such as AMD's Zen 5.
+
+    Its LLVM calls such a CPU "generic", and its compiler then refuses that name. There is no
+    setting for this, so we replace the name in the device's struct, in that exact build only,
+    with that of an older CPU whose instructions this one has.
+    """
+    has = _multiarray_umath.__cpu_features__
+    if (device.platform.version, device.version) == (WHEEL, WHEEL_ON_UNKNOWN_CPU):
+        name = ctypes.c_char_p.from_address(device.int_ptr + WHEEL_CPU_NAME_OFFSET)
+        if name.value == b"generic" and has["AVX2"]:
+            name.value = b"skylake-avx512" if has["AVX512BW"] else b"haswell"
+
+
+def _launch_elsewhere(key: str) -> str | None:
+    # A cold cache, since a kernel that was linked earlier would hide the fault.
+    with tempfile.TemporaryDirectory() as cache:
+        settings = {"POCL_CACHE_DIR": cache, "PYTHONPATH": os.pathsep.join(sys.path)}
+        probe = subprocess.run(
+            [sys.executable, "-P", __file__],
+            env={**os.environ, **settings, "PYOPENCL_CTX": key},
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+    return " ".join(probe.stderr.split())[-300:] if probe.returncode else None
+
+
+def _launch_here() -> None:
+    context = cl.create_some_context(interactive=False)
+    name_unknown_cpu(context.devices[0])
+    program = cl.Program(context, "kernel void probe(global int *x) { *x = 1; }").build()
+    buffer = cl.Buffer(context, cl.mem_flags.WRITE_ONLY, np.int32().nbytes)
+    program.probe(cl.CommandQueue(context), (1,), (1,), buffer).wait()
+
+
+if __name__ == "__main__":
+    _launch_here()

@@ -1,0 +1,1 @@
+"""Chains of kernels that run as one."""

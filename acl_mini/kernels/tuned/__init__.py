@@ -1,0 +1,1 @@
+"""Faster forms of the plain kernels, each for one kind of device, with the same bytes."""

@@ -1,0 +1,80 @@
+"""Fixtures that run a test on each backend, and on each form of an OpenCL kernel."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import acl_mini as am
+from acl_mini.core import device
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("ACL_MINI_EXAMPLES", "25")),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def opencl_forms():
+    """The sets of features under which this device can run, from all of its own down to none."""
+    own = device.current().features if "opencl" in am.backends() else frozenset()
+    forms = {own: "opencl"}
+    for feature in ("vnni", "avx2", "tensor_cores"):
+        own -= {feature}
+        forms.setdefault(own, f"opencl-no-{feature}")
+    # The portable forms for CPUs and GPUs are plain OpenCL C, so any device can check them.
+    for portable in ("cpu", "gpu") if is_simulated() else ("gpu",):
+        forms.setdefault(frozenset({portable}), f"opencl-{portable}")
+    forms.setdefault(frozenset(), "opencl-plain")
+    return {name: features for features, name in forms.items()}
+
+
+def is_simulated():
+    return "opencl" in am.backends() and "Oclgrind" in device.current().name
+
+
+FORMS = opencl_forms()
+
+
+@pytest.fixture
+def opencl():
+    """The OpenCL device. Without one the test is skipped, except in CI, where it fails."""
+    try:
+        return device.current()
+    except am.DeviceError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(params=["numpy", "opencl"])
+def backend(request):
+    """Each value of `backend=`."""
+    if request.param == "opencl":
+        request.getfixturevalue("opencl")
+    return request.param
+
+
+@pytest.fixture(params=["numpy", *FORMS])
+def form(request, monkeypatch):
+    """Like `backend`, but "opencl" comes once for each tuned form and once for the plain one."""
+    if request.param == "numpy":
+        return "numpy"
+    opencl = request.getfixturevalue("opencl")
+    monkeypatch.setattr(opencl, "features", FORMS[request.param])
+    return "opencl"
+
+
+@pytest.fixture(autouse=is_simulated())
+def no_simulator_reports(request, capfd):
+    """Oclgrind prints a bad access or a data race, but raises nothing."""
+    if request.node.get_closest_marker("large"):
+        pytest.skip("too large for a simulated device")
+    yield
+    am.queue().finish()
+    report = capfd.readouterr().err
+    assert "Kernel:" not in report, report
