@@ -8,6 +8,8 @@ from hypothesis import HealthCheck, settings
 import acl_mini as am
 from acl_mini.core import device
 
+collect_ignore = ["benchmarks"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
