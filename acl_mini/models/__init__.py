@@ -1,0 +1,1 @@
+"""Real models: reading `.tflite` files, running them as each runtime does, comparing."""
