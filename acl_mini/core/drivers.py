@@ -71,6 +71,18 @@ def features_of(device: cl.Device) -> frozenset[str]:
     return frozenset() if "all" in disabled else frozenset(found.difference(disabled))
 
 
+def divides_exactly(device: cl.Device) -> bool:
+    """Whether float32 division and square root can be had correctly rounded."""
+    # Oclgrind does not promise it, but uses the host's own arithmetic.
+    promised = device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
+    return bool(promised) or _is_simulator(device)
+
+
+def preamble_for(device: cl.Device) -> str:
+    """The OpenCL C that this device's compiler needs before every program."""
+    return pocl.BUILT_INS.read_text("utf-8") if _is_pocl_cpu(device) else ""
+
+
 def _rank(device: cl.Device) -> int:
     return 0 if _is_real_gpu(device) else 2 if _is_simulator(device) else 1
 

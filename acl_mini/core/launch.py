@@ -21,14 +21,6 @@ C_TYPES = {
     np.dtype(np.float64): "double",
 }
 
-# Every program opens with this. A fused multiply-add rounds once where NumPy rounds twice.
-PRELUDE = """\
-#pragma OPENCL FP_CONTRACT OFF
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-"""
-
 
 @dataclass(frozen=True, init=False)
 class Program:
@@ -68,7 +60,7 @@ class Program:
                 lines.append(line)
             return "\n".join(lines)
 
-        return PRELUDE + "\n".join(map(paste, self.files)) + "\n"
+        return "\n".join(map(paste, self.files)) + "\n"
 
 
 def _spell(value: np.dtype[Any] | str | int) -> str:

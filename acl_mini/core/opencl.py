@@ -10,11 +10,19 @@ import numpy as np
 import pyopencl as cl
 import pyopencl.array
 
-from .drivers import features_of
+from .drivers import divides_exactly, features_of, preamble_for
 from .errors import BuildError, DeviceError, ValidationError
-from .launch import PRELUDE, Launch, Program, ceil_div
+from .launch import Launch, Program, ceil_div
 from .staging import Staging
 from .tensor import Array, Tensor, TensorInfo, describe, is_on_device
+
+# Every program opens with this. A fused multiply-add rounds once where NumPy rounds twice.
+PRELUDE = """\
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+"""
 
 
 class Device:
@@ -29,9 +37,9 @@ class Device:
         self.largest_buffer = device.max_mem_alloc_size
         self.largest_group = device.max_work_group_size
         self.has_float64 = "cl_khr_fp64" in device.extensions
-        exact_divide = cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
-        self.divides_exactly = bool(device.single_fp_config & exact_divide)
+        self.divides_exactly = divides_exactly(device)
         self.process = os.getpid()
+        self._preamble = PRELUDE + preamble_for(device)
         self._programs: dict[Program, cl.Program] = {}
         self._functions: dict[tuple[Program, str], cl.Kernel] = {}
         # A cl.Kernel holds its arguments, so threads must take turns to set them and launch.
@@ -109,7 +117,7 @@ class Device:
         """Build a reader's own source and launch it once. Any writable array may be an output."""
         outputs = [x for x in arguments if isinstance(x, np.ndarray) and x.flags.writeable]
         with self._turn, Staging(self, outputs) as staging:
-            program = self._build(f'{PRELUDE}#line 1 "kernel.cl"\n{source}\n', ())
+            program = self._build(f'#line 1 "kernel.cl"\n{source}\n', ())
             if name not in program.kernel_names.split(";"):
                 raise BuildError(f"The source has no kernel named {name}.")
             function = cl.Kernel(program, name)
@@ -134,7 +142,7 @@ class Device:
         options = ["-cl-std=CL1.2", *(f"-D{name}={value}" for name, value in defines)]
         if self.divides_exactly:
             options.append("-cl-fp32-correctly-rounded-divide-sqrt")
-        program = cl.Program(self.context, source)
+        program = cl.Program(self.context, self._preamble + source)
         try:
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
                 # Drivers have caches of their own, so pyopencl's is switched off.

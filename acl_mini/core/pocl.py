@@ -19,6 +19,8 @@ import platformdirs
 import pyopencl as cl
 from numpy._core import _multiarray_umath  # type: ignore[attr-defined, unused-ignore]
 
+BUILT_INS = Path(__file__).with_name("pocl_builtins.cl")
+
 # The one build of PoCL on PyPI, and where its device struct points to the name of the CPU.
 WHEEL = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF, DISTRO, POCL_DEBUG"
 WHEEL_ON_UNKNOWN_CPU = "OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-generic"
