@@ -1,6 +1,7 @@
 """The lessons' sample data. Nothing is downloaded."""
 
 from dataclasses import dataclass
+from importlib.metadata import distribution
 from importlib.resources import files
 from typing import Literal
 
@@ -25,9 +26,10 @@ def digits(
     They are scikit-learn's copy of E. Alpaydin and C. Kaynak's "Optical Recognition of
     Handwritten Digits". The classifier never saw the last 500, which are the "test" part.
     """
-    from sklearn.datasets import load_digits
-
-    pixels, labels = load_digits(return_X_y=True)
+    # The file behind load_digits(). Importing scikit-learn takes longer than a whole lesson.
+    path = distribution("scikit-learn").locate_file("sklearn/datasets/data/digits.csv.gz")
+    table = np.loadtxt(str(path), delimiter=",")
+    pixels, labels = table[:, :-1], table[:, -1]
     rows = {"train": slice(TRAINING_DIGITS), "test": slice(TRAINING_DIGITS, None)}
     chosen = slice(None) if part == "all" else rows[part]
     return (pixels[chosen] / 16).astype(np.float32), labels[chosen].astype(np.int64)

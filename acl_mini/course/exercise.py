@@ -105,13 +105,21 @@ class OpenCLExercise(CodeExercise):
     preamble: str = ""  # OpenCL C that the reader's kernel may call
 
     def feedback(self, answer: Any) -> str:
-        return super().feedback(answer) if "opencl" in am.backends() else SKIPPED
+        if "opencl" not in am.backends():
+            return SKIPPED
+        try:
+            return super().feedback(answer)
+        finally:
+            sandbox.stop()  # a stray write may have damaged it, and must not spoil the next try
 
     def failures(self, answers: Sequence[Any]) -> list[Failure | None]:
-        written = [a for a in answers if "..." not in re.sub(r"//.*|/\*(?s:.*?)\*/", "", a)]
-        results = sandbox.run(written, self.name, self.preamble, self.cases()) if written else []
-        verdicts = dict(zip(written, results, strict=True))
-        return [verdicts.get(answer, UNANSWERED) for answer in answers]
+        cases = list(self.cases())
+        return [
+            UNANSWERED
+            if "..." in re.sub(r"//.*|/\*(?s:.*?)\*/", "", answer)
+            else sandbox.run(answer, self.name, self.preamble, cases)
+            for answer in answers
+        ]
 
 
 def show_help(hint: str, solution: str) -> None:

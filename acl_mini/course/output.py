@@ -11,4 +11,4 @@ def publish(kind: str, summary: str, content: dict[str, str], **details: Any) ->
     metadata = {"acl_mini": {"kind": kind, **details}}
     if "image/png" in content:
         metadata["image/png"] = {"width": details["width"], "alt": details["alt"]}
-    display(bundle, metadata=metadata, raw=True)  # type: ignore[no-untyped-call]
+    display(bundle, metadata=metadata, raw=True)

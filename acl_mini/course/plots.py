@@ -1,7 +1,8 @@
-"""The lessons' plot style. Every figure is drawn twice, in light and in dark."""
+"""The lessons' plot style. For the site, every figure is drawn in light and in dark."""
 
 import base64
 import io
+import os
 import re
 import textwrap
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from acl_mini.course.output import publish
 # At this width, 11-point text is still 10 pixels high on a phone.
 WIDTH_INCHES = 5.4
 WIDTH_PIXELS = 600
+FOR_SITE = "ACL_MINI_SITE_FIGURES"  # the environment variable that `refresh` sets
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,9 @@ def show_figure(
 ) -> None:
     """Display a figure.
 
-    The notebook shows a PNG, which every viewer accepts and nbval leaves alone. The site's light
-    and dark pictures travel in the metadata. nbval does compare the title, the alt text, each
-    panel's title and legend, and every label placed with ``ax.text`` or ``ax.annotate``.
+    The notebook shows a PNG, which every viewer accepts and nbval leaves alone. Under `refresh`,
+    the site's light and dark pictures go in the metadata. nbval does compare the title, the alt
+    text, each panel's title and legend, and every label from ``ax.text`` or ``ax.annotate``.
 
     Parameters
     ----------
@@ -67,23 +69,11 @@ def show_figure(
     photo : bool
         Gives the site PNG in place of SVG. Use it for photographs and for thousands of marks.
     """
-    pictures = {}
-    for name, palette in (("dark", DARK), ("light", LIGHT)):
-        with matplotlib.style.context(["default", _style(palette)]):
-            figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
-            figure.suptitle(textwrap.fill(title, 50), x=0.01, ha="left")
-            draw(figure, palette)
-            if not photo:
-                pictures[name] = _svg(figure)
-            elif palette is DARK:
-                pictures[name] = _png(figure, photo)
-            if palette is LIGHT:
-                png = _png(figure, photo)
-    labels = " | ".join(label for axes in figure.axes for label in _labels(axes) if label)
+    labels, pictures = _render(title, draw, height, photo)
     publish(
         "figure",
         f"{title}. {alt}\n{labels}".strip(),
-        {"image/png": png},
+        {"image/png": pictures.pop("notebook")},
         title=title,
         alt=alt,
         width=WIDTH_PIXELS,
@@ -91,6 +81,24 @@ def show_figure(
         format="png" if photo else "svg",
         **pictures,
     )
+
+
+def _render(title: str, draw: Draw, height: float, photo: bool) -> tuple[str, dict[str, str]]:
+    """Return the figure's labels and its pictures. The site's would triple a reader's wait."""
+    for_site = FOR_SITE in os.environ
+    pictures = {}
+    for palette in (DARK, LIGHT) if for_site else (LIGHT,):
+        with matplotlib.style.context(["default", _style(palette)]):
+            figure = Figure(figsize=(WIDTH_INCHES, height), layout="constrained")
+            figure.suptitle(textwrap.fill(title, 50), x=0.01, ha="left")
+            draw(figure, palette)
+            if palette is DARK:
+                pictures["dark"] = _png(figure, photo) if photo else _svg(figure)
+                continue
+            if for_site and not photo:
+                pictures["light"] = _svg(figure)
+            pictures["notebook"] = _png(figure, photo)
+    return " | ".join(text for axes in figure.axes for text in _labels(axes) if text), pictures
 
 
 def _labels(axes: Axes) -> list[str]:

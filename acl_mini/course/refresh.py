@@ -1,6 +1,7 @@
 """Re-runs the lessons and saves their outputs: ``python -m acl_mini.course.refresh [NAMES]``."""
 
 import argparse
+import os
 import re
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 import acl_mini as am
+from acl_mini.course.plots import FOR_SITE
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 METADATA = {
@@ -23,17 +25,17 @@ DISPLAY_ONLY = re.compile(r"((figures\.\w+|show_source)\(.*\)\n?|exercises\.\w+\
 
 def refresh(path: Path) -> None:
     """Run a notebook and save it, with nothing that tells when or where it ran."""
-    notebook: Any = nbformat.read(path, as_version=4)  # type: ignore[no-untyped-call]
-    notebook.metadata = nbformat.from_dict(METADATA)  # type: ignore[no-untyped-call]
+    notebook: Any = nbformat.read(path, as_version=4)
+    notebook.metadata = nbformat.from_dict(METADATA)
     client = NotebookClient(notebook, record_timing=False, coalesce_streams=True, timeout=300)
-    client.execute(cwd=path.parent)
-    notebook.metadata = nbformat.from_dict(METADATA)  # type: ignore[no-untyped-call]
+    client.execute(cwd=path.parent, env={**os.environ, FOR_SITE: "1"})
+    notebook.metadata = nbformat.from_dict(METADATA)
     for cell in notebook.cells:
         tags = set(cell.metadata.get("tags", []))
         if cell.cell_type == "code" and DISPLAY_ONLY.fullmatch(cell.source):
             tags.add("hide-input")
         cell.metadata = {"tags": sorted(tags)} if tags else {}
-    nbformat.write(notebook, path)  # type: ignore[no-untyped-call]
+    nbformat.write(notebook, path)
 
 
 def main() -> None:

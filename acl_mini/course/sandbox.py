@@ -3,13 +3,16 @@
 This guards against accidents. It is no defence against code that means harm.
 """
 
+import atexit
 import faulthandler
+import os
 import pickle
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,47 +31,79 @@ C_TYPES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "in
 C_TYPES |= {"i8": "long", "u8": "ulong", "f4": "float", "f8": "double"}
 
 
-def run(
-    sources: Sequence[str], name: str, preamble: str, cases: Iterable[Launch]
-) -> list[Failure | None]:
-    """Return the first failure of each source's kernel `name`, or None where all cases pass."""
-    launches = list(cases)
-    results: list[Failure | None] = []
-    while len(results) < len(sources):  # one process, unless a kernel kills it
-        with tempfile.TemporaryDirectory() as folder:
-            job, report = Path(folder, "job"), Path(folder, "report")
-            todo = sources[len(results) :]
-            job.write_bytes(pickle.dumps((todo, name, preamble, launches, TIME_LIMIT)))
-            command = [sys.executable, "-m", __name__, str(job), str(report)]
-            child = subprocess.run(command, capture_output=True, text=True, errors="replace")
-            if not report.exists() or "Traceback (most recent call last)" in child.stderr:
-                raise RuntimeError(f"the checker itself failed:\n{child.stderr}")
-            finished, running = pickle.loads(report.read_bytes())
-        results += finished
-        if running is not None:
+class _Worker:
+    """The other process. It takes longer to start than a kernel does to compile, so it is kept."""
+
+    def __init__(self) -> None:
+        with ExitStack() as resources:
+            self._log = resources.enter_context(tempfile.TemporaryFile())
+            command, pipe = [sys.executable, "-m", __name__], subprocess.PIPE
+            self._process: Any = resources.enter_context(
+                subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._log)
+            )
+            resources.callback(self._process.kill)
+            self.close = resources.pop_all().close
+
+    def judge(self, source: str, name: str, preamble: str, launch: Launch) -> Failure | None:
+        """Return the verdict on one case. Raises EOFError, with the log, if the process ends."""
+        try:
+            pickle.dump((TIME_LIMIT, source, name, preamble, launch), self._process.stdin)
+            self._process.stdin.flush()
+            verdict: Failure | None = pickle.load(self._process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self._log.seek(0)
+            raise EOFError(self._log.read().decode(errors="replace")) from None
+        return verdict
+
+
+_worker: _Worker | None = None
+
+
+def run(source: str, name: str, preamble: str, cases: Iterable[Launch]) -> Failure | None:
+    """Return the first failure of the kernel `name` in `source`, or None if all cases pass."""
+    global _worker
+    _worker = _worker or _Worker()
+    for launch in cases:
+        try:
+            if verdict := _worker.judge(source, name, preamble, launch):
+                return verdict
+        except EOFError as log:
+            stop()
+            if "Traceback (most recent call last)" in str(log):
+                raise RuntimeError(f"the checker itself failed:\n{log}") from None
             problem = (
                 f"your kernel was stopped after {TIME_LIMIT} seconds. Does every loop end?"
-                if "Timeout (" in child.stderr
+                if "Timeout (" in str(log)
                 else "your kernel crashed. Look for an index far outside its array."
             )
-            results.append(Failure(failure(problem, _inputs(launches[running]), None).message))
-    return results
+            return Failure(failure(problem, _inputs(launch), None).message)
+        except BaseException:  # after an interrupt, a late reply would answer the wrong question
+            stop()
+            raise
+    return None
 
 
-def _serve(job: Path, report: Path) -> None:
-    """The other process. It reports before each launch, since that may be its last."""
-    sources, name, preamble, launches, time_limit = pickle.loads(job.read_bytes())
-    am.queue()  # opening the device does not count against the time limit
-    finished: list[Failure | None] = []
-    for source in sources:
-        verdict = None
-        for running, launch in enumerate(launches):
-            report.write_bytes(pickle.dumps((finished, running)))
+@atexit.register
+def stop() -> None:
+    """End the other process. The next `run` starts a fresh one."""
+    global _worker
+    worker, _worker = _worker, None
+    if worker:
+        with suppress(OSError):  # a question that it never read
+            worker.close()
+
+
+def _serve() -> None:
+    """Be the other process: judge one case after another, until the pipe is closed."""
+    with os.fdopen(os.dup(1), "wb", buffering=0) as replies, Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)  # a kernel's printf must not get among the replies
+        am.queue()  # opening the device does not count against the time limit
+        while sys.stdin.buffer.peek():  # type: ignore[union-attr]
+            time_limit, *case = pickle.load(sys.stdin.buffer)
             faulthandler.dump_traceback_later(time_limit, exit=True)
-            if verdict := _judge(source, name, preamble, launch):
-                break
-        finished.append(verdict)
-    report.write_bytes(pickle.dumps((finished, None)))
+            verdict = _judge(*case)
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(verdict, replies)
 
 
 def _judge(source: str, name: str, preamble: str, launch: Launch) -> Failure | None:
@@ -151,4 +186,4 @@ def _build_failure(log: str, source: str, name: str, launch: Launch, skipped: in
 
 
 if __name__ == "__main__":
-    _serve(Path(sys.argv[1]), Path(sys.argv[2]))
+    _serve()

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 
-from acl_mini.course import load_ipython_extension, sandbox
+from acl_mini.course import sandbox
 from acl_mini.course.cases import Call
 from acl_mini.course.lessons.dequantization.exercises import guess, per_tensor, wrapping
 from acl_mini.course.magics import SKIPPED
@@ -54,7 +53,7 @@ def test_an_answer_cannot_spoil_the_case_for_the_next():
     assert case.run(lambda x: x.sum()) is None
 
 
-def test_dangerous_kernels_are_reported_and_the_next_still_runs():
+def test_dangerous_kernels_are_reported_and_the_next_still_runs(opencl):
     right = "out[i] = (q[i] - z) * scale;"
     verdicts = {
         kernel(f"{right} out[i + 1] = 0;"): "wrote out[1], but out has only 1 element",
@@ -62,6 +61,7 @@ def test_dangerous_kernels_are_reported_and_the_next_still_runs():
         kernel(f"{right} q[i] = 0;"): "changed its input q",
         kernel("out[(long)n << 58] = 0;"): "crashed",
         kernel("// not yet ...\n"): "does any work item write there?",
+        kernel('printf("%d\\n", i); out[i] = 7;'): "out[0] is 7.0; expected 1.25",
         kernel("out[i] = ...;"): "Not answered yet",
         kernel("out[i] = scael;"): "line 3 does not compile: use of undeclared identifier 'scael'",
         kernel(right).replace("dequantize", "other"): "Keep the starter's name",
@@ -72,37 +72,43 @@ def test_dangerous_kernels_are_reported_and_the_next_still_runs():
     assert solved is None
 
 
-def test_endless_kernel_is_stopped(monkeypatch):
+def test_endless_kernel_is_stopped(opencl, monkeypatch):
     monkeypatch.setattr(sandbox, "TIME_LIMIT", 3)
     feedback = per_tensor.feedback(kernel("while (n) ((volatile global float *)out)[0] = 0;"))
     assert "stopped after 3 seconds" in feedback
 
 
-def test_kernel_with_a_known_mistake_gets_its_hint():
+def test_kernel_with_a_known_mistake_gets_its_hint(opencl):
     feedback = per_tensor.feedback(kernel("out[i] = (q[i] - z) * scale;"))
     assert "wrote out[3]" in feedback
     assert feedback.endswith("Hint: There are more work items than values.")
+
+
+def test_interrupted_check_leaves_no_reply_for_the_next(opencl, monkeypatch):
+    def interrupt(file):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sandbox.pickle, "load", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            per_tensor.failures([kernel("out[i] = 7;")])
+    assert per_tensor.failures([per_tensor.solution_source]) == [None]
 
 
 def test_prediction_needs_one_answer_a_question():
     assert "give 1 answer" in guess.feedback("1", "2")
 
 
-@pytest.fixture
-def shell():
-    shell = InteractiveShell(user_ns={"per_tensor": per_tensor})
-    load_ipython_extension(shell)
-    return shell
-
-
-def test_compile_error_counts_lines_as_the_cell_does(shell, shown, capsys):
+def test_compile_error_counts_lines_as_the_cell_does(opencl, shell, capsys):
+    shell.user_ns["per_tensor"] = per_tensor
     shell.run_cell("%%check per_tensor\n" + kernel("out[i] = scale\n")).raise_error()
     printed = capsys.readouterr().out
     assert "line 4 does not compile" in printed
     assert "\n  out[i] = scale\n" in printed
 
 
-def test_opencl_cells_run_only_with_a_driver(shell, shown, capsys, monkeypatch):
+def test_opencl_cells_run_only_with_a_driver(opencl, shell, capsys, monkeypatch):
+    shell.user_ns["per_tensor"] = per_tensor
     shell.run_cell("%%opencl\nruns = 1").raise_error()
     monkeypatch.setattr("acl_mini.backends", lambda: ("numpy",))
     shell.run_cell("%%opencl\nruns = 2").raise_error()

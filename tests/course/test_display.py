@@ -9,12 +9,14 @@ import pytest
 
 from acl_mini.course import data
 from acl_mini.course.drawing import Plot, bits, cells
-from acl_mini.course.plots import DARK, LIGHT, show_figure
+from acl_mini.course.plots import DARK, FOR_SITE, LIGHT, show_figure
 from acl_mini.course.source import opencl_function, python_code
 from acl_mini.course.widgets import Choice, Slider, show_interactive
 
 
-def test_figure_is_repeatable_has_both_palettes_and_exposes_its_labels(shown):
+def test_figure_is_repeatable_has_both_palettes_and_exposes_its_labels(shown, monkeypatch):
+    monkeypatch.setenv(FOR_SITE, "1")
+
     def draw(figure, palette):
         figure.subplots().text(0, 0, "peak 42", color=palette.integer)
 
@@ -85,6 +87,14 @@ def test_plot_maps_data_to_its_canvas_and_keeps_marks_inside():
     ]
     assert (line.get("d"), bars.get("d")) == ("M0 50H180V0", "M162 50V100H198V50")
     assert (text.text, image.get("width"), image.get("height")) == ("a < b", "180", "50")
+
+
+def test_digits_are_scikit_learns():
+    from sklearn.datasets import load_digits
+
+    pixels, labels = data.digits("all")
+    assert np.array_equal(pixels * 16, load_digits().data)
+    assert np.array_equal(labels, load_digits().target)
 
 
 def test_classifier_reads_digits_that_it_never_saw():

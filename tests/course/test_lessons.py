@@ -54,7 +54,9 @@ def starter(lesson, name, exercise):
 
 
 @each_exercise(CodeExercise)
-def test_solution_passes_while_starter_and_known_mistakes_fail(lesson, name, exercise):
+def test_solution_passes_while_starter_and_known_mistakes_fail(lesson, name, exercise, request):
+    if isinstance(exercise, OpenCLExercise):
+        request.getfixturevalue("opencl")
     assert exercise.mistakes
     assert all(mistake.right in exercise.solution_source for mistake in exercise.mistakes)
     answers = [exercise.solution_source, starter(lesson, name, exercise), *exercise.wrong_sources]
@@ -105,6 +107,7 @@ def test_lesson_follows_the_template(lesson):
     figures = [output.metadata.acl_mini for output in outputs(lesson, "figure")]
     assert len(figures) >= 4
     assert all(len(figure.alt.split()) >= 10 for figure in figures)
+    assert all("dark" in figure for figure in figures), "save it with acl_mini.course.refresh"
     assert outputs(lesson, "interactive")
     assert isinstance(exercises(lesson)["guess"], Predict)
     assert len(exercises(lesson)) >= 1 + 3
@@ -117,6 +120,20 @@ def test_lesson_is_small_and_names_no_machine(lesson):
     assert all(len(o.data["text/html"]) < 200_000 for o in outputs(lesson, "interactive"))
     assert not re.search(r"site-packages|/home/|/tmp/|iopub\.", text)
     assert str(NOTEBOOKS.parent / "acl_mini") not in text
+
+
+@each_lesson
+def test_lesson_runs_with_no_driver_and_says_what_it_skipped(lesson, shell, capsys, monkeypatch):
+    monkeypatch.setattr("acl_mini.core.device._opened", "No OpenCL driver was found.")
+    # Drawing takes most of a lesson's time, and nbval has done it.
+    monkeypatch.setattr("acl_mini.course.plots._render", lambda *_: ("", {"notebook": ""}))
+    skipped = 0
+    for cell in cells(lesson):
+        shell.run_cell(cell.source).raise_error()
+        needs_driver = cell.source.startswith(("%%opencl", "%%check"))
+        assert (SKIPPED in capsys.readouterr().out) == needs_driver, cell.source
+        skipped += needs_driver
+    assert skipped, "every lesson runs something on OpenCL"
 
 
 def test_nbval_fails_a_changed_number_but_not_a_changed_picture(tmp_path):
