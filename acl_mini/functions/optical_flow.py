@@ -4,20 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.checks import integer, reals
+from ..core.checks import integer
 from ..core.errors import ValidationError
 from ..core.function import Function
-from ..core.tensor import Tensor, TensorInfo, as_tensor, describe, is_on_device
+from ..core.tensor import Tensor, TensorInfo, as_tensor, describe
 from ..kernels.image import require_image
 from ..kernels.pyramid import HalveKernel
 from ..kernels.scharr import ScharrKernel
-from ..kernels.tracker.checks import count_points, require_stopping_rule, require_window
+from ..kernels.tracker.checks import as_points, count_points, require_stopping_rule, require_window
 from ..kernels.tracker.finalise import FinalFoundKernel, FinalPointsKernel
 from ..kernels.tracker.gradient_matrix import GradientMatrixKernel
 from ..kernels.tracker.initialise import InitialiseKernel
 from ..kernels.tracker.iterate import IterateKernel
 from ..kernels.tracker.old_values import OldValuesKernel
 from ..kernels.tracker.structs import GRADIENT_MATRIX, OLD_VALUE, TRACK
+from ..kernels.tuned.tracker import FusedLevelKernel, can_fuse
 
 
 class Tracks(NamedTuple):
@@ -66,8 +67,8 @@ def track_points(
     epsilon : float
         A level ends when the squared step is at most this: 0.01 means 0.1 pixel.
     edges : "skip" or "extend"
-        With "skip", ACL's way, a window must fit inside the image. "extend" repeats the edge
-        pixels, which finds more points and follows large movements better.
+        With "skip", ACL's way, a window must fit inside the image. With "extend" it may hang
+        over the edge, which finds more points and follows large movements better.
 
     Returns
     -------
@@ -151,10 +152,11 @@ class TrackPoints(Function):
     ) -> None:
         """Validate, bind the tensors and chain the stages, from the coarsest level down."""
         old, new = as_tensor("old", old, np.uint8), as_tensor("new", new, np.uint8)
-        inputs = {"old": old, "new": new, "points": as_points(points)}
-        window: dict[str, Any] = {"window_size": window_size, "edges": edges}
+        points = as_points(points)
         search: dict[str, Any] = {"iterations": iterations, "epsilon": epsilon, "edges": edges}
-        infos = self.validate(*map(describe, inputs.values()), levels=levels, **window | search)
+        inputs = {"old": old, "new": new, "points": points}
+        described = map(describe, inputs.values())
+        infos = self.validate(*described, window_size=window_size, levels=levels, **search)
         output = Tracks(*(self._checked_output(info, None, inputs) for info in infos))
         self.kernels, count = [], len(output.found)
 
@@ -165,31 +167,41 @@ class TrackPoints(Function):
             old, new = (self._add(HalveKernel, x, out=self._scratch(half)) for x in (old, new))
             frames.append((old, new))
 
-        records = self._scratch(TensorInfo((count, window_size, window_size), OLD_VALUE))
-        matrices = self._scratch(TensorInfo((count,), GRADIENT_MATRIX))
-        start, end = (self._scratch(TensorInfo((count,), TRACK)) for _ in range(2))
+        self.old_values = self._scratch(TensorInfo((count, window_size, window_size), OLD_VALUE))
+        self._tracks = self._scratch(TensorInfo((count,), TRACK))
         coarser = None
-        for level, (old, new) in reversed(list(enumerate(frames))):
-            gradients = self._scratch(ScharrKernel.validate(describe(old)))
-            self._add(ScharrKernel, old, out=gradients)
-            self._add(InitialiseKernel, inputs["points"], coarser, level=level, out=start)
-            self._add(OldValuesKernel, old, gradients, start, **window, out=records)
-            self._add(GradientMatrixKernel, records, out=matrices)
-            coarser = self._add(IterateKernel, new, start, records, matrices, **search, out=end)
-        self._add(FinalPointsKernel, end, out=output.points)
-        self._add(FinalFoundKernel, new, end, out=output.found)
-        self.old_values, self._output = records, output
+        for level in reversed(range(len(frames))):
+            coarser = self._add_level(*frames[level], points, coarser, level, search)
+        self._add(FinalPointsKernel, self._tracks, out=output.points)
+        self._add(FinalFoundKernel, inputs["new"], self._tracks, out=output.found)
+        self._output = output
+
+    def _add_level(
+        self,
+        old: Tensor,
+        new: Tensor,
+        points: Tensor,
+        coarser: Tensor,
+        level: int,
+        search: dict[str, Any],
+    ) -> Tensor:
+        records, tracks = self.old_values, self._tracks
+        gradients = self._scratch(ScharrKernel.validate(describe(old)))
+        self._add(ScharrKernel, old, out=gradients)
+        if can_fuse(self.backend, old.shape[1], records.shape[1]):
+            tensors = (old, new, gradients, points, coarser, records)
+            return self._add(FusedLevelKernel, *tensors, level=level, **search, out=tracks)
+
+        start = self._scratch(describe(tracks))
+        matrices = self._scratch(TensorInfo(tracks.shape, GRADIENT_MATRIX))
+        window = {"window_size": records.shape[1], "edges": search["edges"]}
+        self._add(InitialiseKernel, points, coarser, level=level, out=start)
+        self._add(OldValuesKernel, old, gradients, start, **window, out=records)
+        self._add(GradientMatrixKernel, records, out=matrices)
+        return self._add(IterateKernel, new, start, records, matrices, **search, out=tracks)
 
     def _add(self, kind: type[Any], *tensors: Tensor, **options: Any) -> Tensor:
         kernel = kind(self.backend)
         kernel.configure(*tensors, **options)
         self.kernels = [*self.kernels, kernel]
         return kernel.output
-
-
-def as_points(points: Tensor) -> Tensor:
-    """The points as float32. An array that already is stays itself."""
-    points = as_tensor("points", points, np.float32)
-    if is_on_device(points) or points.dtype == np.float32:
-        return points
-    return reals("points", points, np.float32)

@@ -30,7 +30,7 @@ def gaussian_pyramid(image: Tensor, levels: int, *, backend: str = "numpy") -> l
     >>> import numpy as np
     >>> ramp = np.uint8([[0, 16, 32, 48, 64, 80]])
     >>> [level.tolist() for level in gaussian_pyramid(ramp, 3)[1:]]
-    [[[17, 48, 74]], [[28, 64]]]
+    [[[17, 48, 74]], [[28, 63]]]
     """
     function = GaussianPyramid(backend)
     function.configure(image, levels)

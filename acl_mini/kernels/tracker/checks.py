@@ -5,11 +5,19 @@ from numpy.typing import DTypeLike
 
 from ...core.checks import integer, reals, require_choice
 from ...core.errors import ValidationError
-from ...core.tensor import TensorInfo
+from ...core.tensor import Tensor, TensorInfo, as_tensor, describe, is_on_device, require_dtype
 from ..rounding import INT32_MAX
 from .structs import OLD_VALUE
 
 EDGES = ("skip", "extend")
+
+
+def as_points(points: Tensor) -> Tensor:
+    """The points as float32. An array that already is stays itself."""
+    points = as_tensor("points", points, np.float32)
+    if is_on_device(points):
+        require_dtype("points", describe(points), np.float32)
+    return points if points.dtype == np.float32 else reals("points", points, np.float32)
 
 
 def count_points(points: TensorInfo) -> int:

@@ -1,14 +1,11 @@
 """Sum a window's gradients into the 2 × 2 matrix that says in which directions it has texture."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ...core.kernel import Kernel
 from ...core.launch import Launch
 from ...core.tensor import Array, Tensor, TensorInfo, describe, describe_out, result_info
 from ...core.window import Region
-from ..tuned.tracker import one_by_one
 from . import PROGRAM
 from .checks import count_windows
 from .structs import GRADIENT_MATRIX
@@ -45,6 +42,3 @@ class GradientMatrixKernel(Kernel):
 
     def _opencl(self) -> Launch:
         return Launch(PROGRAM, "gradient_matrix", (self._records, self.output, self._area))
-
-    def _tuned(self, features: frozenset[str]) -> Sequence[Launch]:
-        return one_by_one(self._opencl(), self._window.size, features)

@@ -21,7 +21,7 @@ from .checks import count_points, require_handover
 from .structs import TRACK
 
 
-def initialise(points: Array, coarser: Array | None, scale: np.float32) -> Array:
+def start_tracks(points: Array, coarser: Array | None, scale: np.float32) -> Array:
     """`coarser` holds the tracks of the level above, or is None on the coarsest level."""
     out = np.empty(len(points), TRACK)
     out["old"] = points * scale
@@ -60,7 +60,7 @@ class InitialiseKernel(Kernel):
 
     def _numpy(self, region: Region) -> Array:
         coarser = None if self._coarser is None else self._coarser[region]
-        return initialise(self._points[region].reshape(-1, 2), coarser, self._scale)
+        return start_tracks(self._points[region].reshape(-1, 2), coarser, self._scale)
 
     def _opencl(self) -> Launch:
         arguments = (self._points, self._coarser, self.output, self._scale)

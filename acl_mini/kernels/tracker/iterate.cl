@@ -1,4 +1,4 @@
-// Twin of iterate.py. It is built after a file that defines mismatch(): mismatch.cl, or a tuned one.
+// Twin of iterate.py. It is built after mismatch.cl, or after a tuned mismatch().
 
 // The integers end here. 2^-20 is ACL's scale, which its thresholds assume.
 float scaled(long sum)
@@ -13,23 +13,19 @@ bool is_trackable(float a, float b, float c, long size)
     return smaller >= 1e-4f && a * c - b * b >= 1e-7f;
 }
 
-// One work item per point, which steps until it settles or is lost.
-kernel void iterate(global const uchar *image, global const Track *tracks,
-                    global const OldValue *records, global const GradientMatrix *matrices,
-                    global Track *out, long width, long height, long size, long extend,
-                    long iterations, float epsilon, long start, long end)
+// One point steps until it settles or is lost.
+Track search(global const uchar *image, long width, long height, Track track,
+             global const OldValue *records, GradientMatrix matrix, long size, bool extend,
+             long iterations, float epsilon)
 {
-    long i = start + get_global_id(0);
-    if (i >= end) return;  // the last work group may overhang
-
-    float a = scaled(matrices[i].xx), b = scaled(matrices[i].xy), c = scaled(matrices[i].yy);
-    float x = tracks[i].estimate[0], y = tracks[i].estimate[1], last_dx = 0, last_dy = 0;
+    float a = scaled(matrix.xx), b = scaled(matrix.xy), c = scaled(matrix.yy);
+    float x = track.estimate[0], y = track.estimate[1], last_dx = 0, last_dy = 0;
     bool found = is_trackable(a, b, c, size);
     for (long step = 0; found && step < iterations; step++) {
         found = inside(x, y, width, height, size, extend);
         if (!found) break;
 
-        Mismatch sums = mismatch(image, width, height, records + i * size * size, size, x, y);
+        Mismatch sums = mismatch(image, width, height, records, size, x, y);
         float u = scaled(sums.x), v = scaled(sums.y), determinant = a * c - b * b;
         float dx = (b * v - c * u) / determinant, dy = (b * u - a * v) / determinant;
         x += dx, y += dy;
@@ -41,5 +37,18 @@ kernel void iterate(global const uchar *image, global const Track *tracks,
         }
         last_dx = dx, last_dy = dy;
     }
-    out[i] = (Track){{tracks[i].old[0], tracks[i].old[1]}, {x, y}, found};
+    return (Track){{track.old[0], track.old[1]}, {x, y}, found};
+}
+
+// One work item per point.
+kernel void iterate(global const uchar *image, global const Track *tracks,
+                    global const OldValue *records, global const GradientMatrix *matrices,
+                    global Track *out, long width, long height, long size, long extend,
+                    long iterations, float epsilon, long start, long end)
+{
+    long i = start + get_global_id(0);
+    if (i >= end) return;  // the last work group may overhang
+
+    out[i] = search(image, width, height, tracks[i], records + i * size * size, matrices[i], size,
+                    extend, iterations, epsilon);
 }

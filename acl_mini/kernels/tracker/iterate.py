@@ -1,7 +1,5 @@
 """The search: move each estimate until the new image matches the point's records."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ...core.checks import reals
@@ -10,7 +8,6 @@ from ...core.launch import Launch
 from ...core.tensor import Array, Tensor, TensorInfo, describe, describe_out, result_info
 from ...core.window import Region
 from ..image import require_image
-from ..tuned.tracker import iterate_by_strips
 from . import PROGRAM
 from .checks import count_windows, require_handover, require_stopping_rule, require_window
 from .mismatch import mismatch
@@ -29,7 +26,7 @@ def is_trackable(a: Array, b: Array, c: Array, size: int) -> Array:
     return np.asarray((smaller >= 1e-4) & (a * c - b * b >= 1e-7))
 
 
-def iterate(
+def search(
     image: Array,
     tracks: Array,
     records: Array,
@@ -116,13 +113,9 @@ class IterateKernel(Kernel):
     def _numpy(self, region: Region) -> Array:
         image, *others = self._inputs
         tracks, records, matrices = (tensor[region] for tensor in others)
-        return iterate(image, tracks, records, matrices, self._extend, *self._limits)
+        return search(image, tracks, records, matrices, self._extend, *self._limits)
 
     def _opencl(self) -> Launch:
         height, width = self._inputs[0].shape
         numbers = map(int, (width, height, self._size, self._extend))
         return Launch(PROGRAM, "iterate", (*self._inputs, self.output, *numbers, *self._limits))
-
-    def _tuned(self, features: frozenset[str]) -> Sequence[Launch]:
-        image, tracks, *_ = self._inputs
-        return iterate_by_strips(self._opencl(), tracks.size, image.shape, self._size, features)

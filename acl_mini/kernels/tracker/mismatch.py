@@ -3,12 +3,12 @@
 import numpy as np
 
 from ...core.tensor import Array
-from .sampling import IMAGE_SHIFT, sample
+from .sampling import sample_image
 
 
 def mismatch(image: Array, records: Array, position: Array) -> tuple[Array, Array]:
     """How the new image around each (x, y) differs from its records, weighted by gradients."""
-    error = sample(image, position, records.shape[-1], IMAGE_SHIFT) - records["ival"]
+    error = sample_image(image, position, records.shape[-1]) - records["ival"]
     x = (error * records["ixval"]).sum(axis=(1, 2), dtype=np.int64)
     y = (error * records["iyval"]).sum(axis=(1, 2), dtype=np.int64)
     return x, y

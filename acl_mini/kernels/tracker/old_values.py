@@ -1,7 +1,5 @@
 """Sample the old image around each point once, so that the search need not do it at every step."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ...core.kernel import Kernel
@@ -9,10 +7,9 @@ from ...core.launch import Launch
 from ...core.tensor import Array, Tensor, TensorInfo, describe, describe_out, result_info
 from ...core.window import Region
 from ..image import require_image
-from ..tuned.tracker import old_values_by_strips
 from . import PROGRAM
 from .checks import require_handover, require_window
-from .sampling import GRADIENT_SHIFT, IMAGE_SHIFT, inside, sample
+from .sampling import inside, sample_gradient, sample_image
 from .structs import OLD_VALUE, TRACK
 
 
@@ -22,9 +19,9 @@ def old_values(image: Array, gradients: Array, old: Array, size: int, extend: bo
     records = np.zeros((len(old), size, size), OLD_VALUE)
     usable = inside(old, image.shape, size, extend)
     gx, gy = gradients
-    records["ival"][usable] = sample(image, old[usable], size, IMAGE_SHIFT)
-    records["ixval"][usable] = sample(gx, old[usable], size, GRADIENT_SHIFT)
-    records["iyval"][usable] = sample(gy, old[usable], size, GRADIENT_SHIFT)
+    records["ival"][usable] = sample_image(image, old[usable], size)
+    records["ixval"][usable] = sample_gradient(gx, old[usable], size)
+    records["iyval"][usable] = sample_gradient(gy, old[usable], size)
     return records
 
 
@@ -76,7 +73,3 @@ class OldValuesKernel(Kernel):
         height, width = self._inputs[0].shape
         numbers = map(int, (width, height, self._size, self._extend))
         return Launch(PROGRAM, "old_values", (*self._inputs, self.output, *numbers))
-
-    def _tuned(self, features: frozenset[str]) -> Sequence[Launch]:
-        image, _, tracks = self._inputs
-        return old_values_by_strips(self._opencl(), tracks.size, image.shape, self._size, features)

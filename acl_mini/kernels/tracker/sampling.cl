@@ -46,12 +46,18 @@ int sample_image(global const uchar *image, long width, long height, long x, lon
     return blend(p, w, IMAGE_SHIFT);
 }
 
-// The same for a gradient, to the nearest whole number.
+// Beyond the image we know nothing, so a gradient of 0 gives those places no say in the sums.
+int gradient_at(global const short *g, long width, long height, long x, long y)
+{
+    return x >= 0 && y >= 0 && x < width && y < height ? g[y * width + x] : 0;
+}
+
+// A gradient between pixel (x, y) and the same neighbours, to the nearest whole number.
 int sample_gradient(global const short *g, long width, long height, long x, long y, int4 w)
 {
-    int4 p = (int4)(g[pixel_index(x, y, width, height)],
-                    g[pixel_index(x + 1, y, width, height)],
-                    g[pixel_index(x, y + 1, width, height)],
-                    g[pixel_index(x + 1, y + 1, width, height)]);
+    int4 p = (int4)(gradient_at(g, width, height, x, y),
+                    gradient_at(g, width, height, x + 1, y),
+                    gradient_at(g, width, height, x, y + 1),
+                    gradient_at(g, width, height, x + 1, y + 1));
     return blend(p, w, GRADIENT_SHIFT);
 }

@@ -28,17 +28,32 @@ def bilinear_weights(position: Array) -> Array:
     return np.stack([*three, 2**14 - three.sum(axis=0, dtype=np.int32)])
 
 
-def blend(p: Array, w: Array, shift: int) -> Array:
+def blend(p: Array, weights: Array, shift: int) -> Array:
     """Each square of four pixels mixed by their weights, rounded with ties up."""
+    w = weights[..., None, None]
     top = w[0] * p[:, :-1, :-1] + w[1] * p[:, :-1, 1:]
     bottom = w[2] * p[:, 1:, :-1] + w[3] * p[:, 1:, 1:]
     rounded: Array = (top + bottom + (1 << (shift - 1))) >> shift
     return rounded
 
 
-def sample(image: Array, position: Array, size: int, shift: int) -> Array:
-    """The window around each (x, y), as int32 of shape (points, size, size)."""
+def window_lines(position: Array, size: int) -> tuple[Array, Array]:
+    """The rows and the columns that the window around each (x, y) reads: one more than its size."""
     start = np.floor(position).astype(np.int64) - size // 2
-    steps = np.arange(size + 1)
-    p = pixels(image, rows=start[:, 1:] + steps, columns=start[:, :1] + steps)
-    return blend(p, bilinear_weights(position)[..., None, None], shift)
+    return start[:, 1:] + np.arange(size + 1), start[:, :1] + np.arange(size + 1)
+
+
+def sample_image(image: Array, position: Array, size: int) -> Array:
+    """32 times the brightness in the window around each (x, y): shape (points, size, size)."""
+    p = pixels(image, *window_lines(position, size))
+    return blend(p, bilinear_weights(position), IMAGE_SHIFT)
+
+
+def sample_gradient(gradient: Array, position: Array, size: int) -> Array:
+    """A gradient in the same windows, to the nearest whole number."""
+    (height, width), (rows, columns) = gradient.shape, window_lines(position, size)
+    p = pixels(gradient, rows, columns)
+    # Beyond the image we know nothing, so a gradient of 0 gives those places no say in the sums.
+    p[(rows < 0) | (rows >= height)] = 0
+    p.swapaxes(1, 2)[(columns < 0) | (columns >= width)] = 0
+    return blend(p, bilinear_weights(position), GRADIENT_SHIFT)

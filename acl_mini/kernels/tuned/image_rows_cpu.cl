@@ -12,11 +12,13 @@ kernel void scharr_row(global const uchar *restrict image, global short *restric
     global const uchar *row = image + y * width;
     global short *gx = out + y * width, *gy = gx + width * height;
 
-    for (long x = 1; x < width - 1; x++) {
-        int falling = below[x + 1] - above[x - 1], rising = above[x + 1] - below[x - 1];
-        gx[x] = 3 * (falling + rising) + 10 * (row[x + 1] - row[x - 1]);
-        gy[x] = 3 * (falling - rising) + 10 * (below[x] - above[x]);
-    }
+    // A loop that reads three pixels side by side is not vectorised, so gy takes two.
+    for (long x = 1; x < width - 1; x++)
+        gx[x] = 3 * (above[x + 1] - above[x - 1] + below[x + 1] - below[x - 1])
+                + 10 * (row[x + 1] - row[x - 1]);
+    for (long x = 1; x < width - 1; x++)
+        gy[x] = 3 * (below[x - 1] - above[x - 1] + below[x + 1] - above[x + 1]);
+    for (long x = 1; x < width - 1; x++) gy[x] += 10 * (below[x] - above[x]);
     for (long x = 0; x < width; x += max(width - 1, 1L)) {
         gx[x] = slope(image, width, height, x, y, 1, 0);
         gy[x] = slope(image, width, height, x, y, 0, 1);
