@@ -1,0 +1,8 @@
+"""Choosing a fused form of the whole matrix product: zero points, bias and output stage too."""
+
+from .fused import Layer, Plan
+
+
+def tuned_gemm(layer: Layer, features: frozenset[str]) -> Plan | None:
+    """The launches that fill `layer.out`, if the device has a fused form."""
+    return None
