@@ -10,6 +10,7 @@ from . import device
 from .checks import require_choice
 from .errors import ValidationError
 from .launch import Launch
+from .plan import Plan
 from .scheduler import schedule
 from .tensor import Array, Tensor, TensorInfo, coincides, is_on_device, overlaps
 from .window import Region, Window
@@ -138,8 +139,8 @@ class Kernel(Operation):
         if self.backend == "numpy":
             tile_size = self._tile_size if self.is_parallelisable else window.size
             schedule(self._write, window, tile_size)
-        elif window == whole:
-            device.current().run(self._launches, self._output)
+        elif window is whole or window == whole:
+            self._plan.run()
         else:
             plain = self._opencl()
             spans = window.spans(self._output.shape)
@@ -177,9 +178,7 @@ class Kernel(Operation):
         self._window = Window(*((0, n, step) for n, step in zip(info.shape, steps, strict=False)))
         if self.backend == "opencl" and info.size:
             try:
-                self._launches = self._whole()
-                for launch in self._launches:
-                    device.current().function(launch)
+                self._plan = Plan(self._whole(), self._output)
             except BaseException:
                 self._output = None
                 raise

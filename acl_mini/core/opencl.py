@@ -1,10 +1,11 @@
 """The OpenCL device: its queue, its memory and its cache of programs."""
 
+import functools
 import os
 import threading
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyopencl as cl
@@ -23,6 +24,17 @@ PRELUDE = """\
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 """
+
+# A function whose arguments are set, its work items, and its group.
+Call: TypeAlias = tuple[cl.Kernel, tuple[int, ...], tuple[int, ...]]
+
+
+def _table(context: cl.Context, data: bytes) -> cl.Buffer:
+    return cl.Buffer(context, cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
+
+
+# Freeing a buffer can wait for the queue to drain, so a call repeated in a loop reuses its tables.
+_recent_table = functools.lru_cache(maxsize=256)(_table)
 
 
 class Device:
@@ -82,9 +94,8 @@ class Device:
     def constant(self, table: Array) -> cl.Buffer | None:
         """A bare buffer that holds `table`: much quicker to make than a device array."""
         self.require_room("a table of parameters", table.nbytes)
-        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
-        compact = np.ascontiguousarray(table)
-        return cl.Buffer(self.context, flags, hostbuf=compact) if table.size else None
+        upload = _recent_table if table.nbytes <= 2**16 else _table
+        return upload(self.context, table.tobytes()) if table.size else None
 
     def function(self, launch: Launch) -> cl.Kernel:
         """The compiled function for a launch. Each program is built once in a process."""
@@ -93,17 +104,28 @@ class Device:
             if key not in self._functions:
                 if program not in self._programs:
                     self._programs[program] = self._build(program.source(), program.defines)
-                self._functions[key] = cl.Kernel(self._programs[program], launch.function)
+                function = cl.Kernel(self._programs[program], launch.function)
+                # Unless it is told the types, pyopencl takes 12 microseconds over each number.
+                function.set_scalar_arg_dtypes([_number_type(x) for x in launch.arguments])
+                self._functions[key] = function
             return self._functions[key]
 
     def enqueue(self, launch: Launch, arguments: Sequence[Any]) -> cl.Event:
         """Queue a launch whose tensors have been replaced by buffers."""
-        group = tuple(min(size, self.largest_group) for size in launch.group)
-        sizes = zip(launch.work_items, group, strict=True)
-        work_items = tuple(ceil_div(count, size) * size for count, size in sizes)
-        function = self.function(launch)
-        function.set_args(*(np.int64(x) if type(x) is int else x for x in arguments))
-        return cl.enqueue_nd_range_kernel(self.queue, function, work_items, group)
+        call = self._call(self.function(launch), launch, arguments)
+        return cl.enqueue_nd_range_kernel(self.queue, *call)
+
+    def bind(self, launch: Launch) -> Call:
+        """A function of its own, with the arguments set, for a launch on compact device arrays."""
+        function = cl.Kernel(self._programs[launch.program], launch.function)
+        buffers = [x.base_data if is_on_device(x) else x for x in launch.arguments]
+        return self._call(function, launch, buffers)
+
+    def repeat(self, calls: Iterable[Call]) -> None:
+        """Queue launches that `bind` has made ready."""
+        with self._turn:
+            for call in calls:
+                cl.enqueue_nd_range_kernel(self.queue, *call)
 
     def run(self, launches: Iterable[Launch], *outputs: Tensor) -> None:
         """Make the launches in order, and wait for them if the host holds any of the tensors."""
@@ -133,6 +155,12 @@ class Device:
                     cl.enqueue_nd_range_kernel(self.queue, function, work_items, group)
                 )
 
+    def _call(self, function: cl.Kernel, launch: Launch, arguments: Sequence[Any]) -> Call:
+        function.set_args(*(np.int64(x) if type(x) is int else x for x in arguments))
+        group = tuple(min(size, self.largest_group) for size in launch.group)
+        sizes = zip(launch.work_items, group, strict=True)
+        return function, tuple(ceil_div(count, size) * size for count, size in sizes), group
+
     def _build(self, source: str, defines: Sequence[tuple[str, str]]) -> cl.Program:
         if not self.has_float64 and any(value == "double" for _, value in defines):
             raise DeviceError(
@@ -155,3 +183,9 @@ class Device:
         if any("warning" in line.lower() and "noinline" not in line for line in log.splitlines()):
             warnings.warn(log, cl.CompilerWarning, stacklevel=2)
         return program
+
+
+def _number_type(argument: Any) -> np.dtype[Any] | None:
+    if type(argument) is int:
+        return np.dtype(np.int64)
+    return argument.dtype if isinstance(argument, np.generic) else None

@@ -1,5 +1,6 @@
 """The quantize-down kernel: a tensor of int32 accumulators through an output stage."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,8 @@ from ..core.window import Region
 from .channelwise import ChannelwiseKernel, channel_axis
 from .output_stage import output_stage, stage_arguments, stage_defines
 from .stage_parameters import OutputStage, require_stage
+from .tuned.channelwise import tuned_channelwise
+from .tuned.quantize_down import tuned_quantize_down
 
 SOURCE = Path(__file__).with_suffix(".cl")
 
@@ -90,6 +93,11 @@ class StageKernel(ChannelwiseKernel):
         program = Program(SOURCE, HAS_BIAS=self._bias is not None, **stage_defines(self._stage))
         parameters = stage_arguments(self._stage, self._channels)
         return self._launch(program, "quantize_down", self._bias, *parameters)
+
+    def _tuned(self, features: frozenset[str]) -> Sequence[Launch]:
+        plain, size = self._opencl(), self.output.size
+        avx2 = tuned_quantize_down(plain, self._stage, size, features)
+        return avx2 or tuned_channelwise(plain, size, features)
 
 
 class QuantizeDownKernel(StageKernel):

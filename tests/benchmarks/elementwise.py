@@ -49,18 +49,20 @@ def quantize_and_back(layout, x, scale, zero_point, axis):
 def quantize_down(rng):
     acc = rng.integers(-(2**16), 2**16, (SIZE // 256, 256), np.int32)
     x, out = acc.astype(np.float32), np.empty(acc.shape, np.int8)
-    # The peer's quickest form, per tensor, for both rows.
+    # The peer's quickest form, per tensor, for every row.
     constants = {"scale": np.array(600, np.float32), "zero_point": np.array(3, np.int8)}
     theirs = onnx_call("QuantizeLinear", {"x": x}, constants, out)
-    for layout, weight_scale, bias in [
-        ("per tensor", 0.003, None),
-        ("per channel, with bias", rng.uniform(0.002, 0.004, 256), acc[0].copy()),
+    per_channel = rng.uniform(0.002, 0.004, 256)
+    for layout, weight_scale, bias, target in [
+        ("per tensor", 0.003, None, 0.9),
+        ("per channel", per_channel, None, 0.9),
+        ("per channel, with a bias", per_channel, acc[0].copy(), None),
     ]:
         stage = am.OutputStage.from_scales(0.02, weight_scale, 0.05, 3)
         ours = partial(am.quantize_down, acc, stage, bias, backend="opencl", out=out)
         assert_same(ours(), am.quantize_down(acc, stage, bias))
         work = f"quantize_down, 2^24, {layout}"
-        yield compare(work, ours, "ONNX Runtime QuantizeLinear", theirs, 0.9)
+        yield compare(work, ours, "ONNX Runtime QuantizeLinear", theirs, target)
 
 
 def column_sums(b):

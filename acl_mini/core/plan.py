@@ -1,0 +1,47 @@
+"""Making the same launches again and again, with as little Python between them as possible."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from . import device
+from .launch import Launch
+from .tensor import Tensor, is_on_device
+
+
+class Plan:
+    """The launches for a kernel's whole output, with their programs built.
+
+    A model makes dozens of small launches for each image, and setting their arguments would take
+    longer than running them. So, from its second run, a plan whose tensors need no staging keeps
+    functions of its own, with the arguments set.
+    """
+
+    def __init__(self, launches: Sequence[Launch], output: Tensor) -> None:
+        self._launches, self._output = launches, output
+        self._runs = 0
+        self._bound: list[Any] = []
+        for launch in launches:
+            device.current().function(launch)
+
+    def run(self) -> None:
+        """Make the launches in order."""
+        opencl = device.current()
+        self._runs += 1
+        if self._runs == 2 and self._needs_no_staging():
+            self._bound = [opencl.bind(launch) for launch in self._launches]
+        if self._bound:
+            opencl.repeat(self._bound)
+        else:
+            opencl.run(self._launches, self._output)
+
+    def _needs_no_staging(self) -> bool:
+        queue = device.current().queue
+        return all(
+            x.flags.c_contiguous and x.offset == 0 and x.queue == queue
+            if is_on_device(x)
+            else not isinstance(x, np.ndarray)
+            for launch in self._launches
+            for x in launch.arguments
+        )

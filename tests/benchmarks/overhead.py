@@ -1,0 +1,45 @@
+"""What a call costs when there is next to nothing to compute, and what the import costs."""
+
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+
+import acl_mini as am
+from tests.benchmarks.timing import Row, race
+from tests.support import assert_same
+
+CALL_LIMIT = 0.3e-3
+IMPORT_LIMIT = 0.1
+
+
+def rows():
+    q = np.arange(-128, 128, dtype=np.int8).reshape(16, 16)
+    acc, image = q.astype(np.int32), q.reshape(1, 8, 8, 4)
+    stage = am.OutputStage.from_scales(0.5, 0.25, 2)
+    for call in [
+        partial(am.quantize, q.astype(np.float32), 0.5, 3),
+        partial(am.dequantize, q, 0.5, 3),
+        partial(am.requantize, acc, 2**30, 1),
+        partial(am.quantize_down, acc, stage, acc[0]),
+        partial(am.matrix_b_reduction, q),
+        partial(am.gemmlowp, q, q, 3, 1, stage=stage),
+        partial(am.conv2d, image, image[:, :3, :3].copy(), 3, stage=stage),
+    ]:
+        assert_same(call(backend="opencl"), call())
+        opencl, numpy = race(partial(call, backend="opencl"), call)
+        note = f"{within(opencl, CALL_LIMIT)}; NumPy backend {numpy * 1e3:.2f} ms"
+        yield Row(f"one call of {call.func.__name__}, 256 values", opencl, note=note)
+
+    seconds = min(import_seconds() for _ in range(5))
+    yield Row("import acl_mini, after NumPy", seconds, note=within(seconds, IMPORT_LIMIT))
+
+
+def within(seconds, limit):
+    return f"limit {limit * 1e3:g} ms{'' if seconds < limit else ': MISSED'}"
+
+
+def import_seconds():
+    script = "import numpy, time; t = time.perf_counter(); import acl_mini; print(time.perf_counter() - t)"
+    return float(subprocess.check_output([sys.executable, "-c", script]))

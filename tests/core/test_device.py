@@ -1,0 +1,149 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import acl_mini as am
+from acl_mini.core import device
+from tests.support import assert_same
+
+NUMPY_WORKS_AND_OPENCL_EXPLAINS = """
+import acl_mini as am
+assert am.backends() == ("numpy",)
+assert am.requantize(5, 2**30, 1) == 2
+try:
+    am.requantize(5, 2**30, 1, backend="opencl")
+except am.DeviceError as error:
+    print(error)
+"""
+
+
+def python(script, **variables):
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        env={**os.environ, **variables},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_with_no_driver_opencl_says_what_to_install():
+    pytest.importorskip("pyopencl")
+    no_driver = """
+import pyopencl
+def get_platforms(): raise pyopencl.LogicError("PLATFORM_NOT_FOUND_KHR")
+pyopencl.get_platforms = get_platforms
+"""
+    assert "pocl-opencl-icd" in python(no_driver + NUMPY_WORKS_AND_OPENCL_EXPLAINS)
+
+
+def test_with_no_pyopencl_opencl_says_what_to_install():
+    missing = "import sys; sys.modules['pyopencl'] = None"
+    assert "pyopencl cannot be imported" in python(missing + NUMPY_WORKS_AND_OPENCL_EXPLAINS)
+
+
+def test_with_no_linker_pocl_is_refused_instead_of_aborting(opencl, tmp_path):
+    if "PoCL 3.0" not in am.queue().device.platform.version or not shutil.which("ld"):
+        pytest.skip("only the PoCL wheel looks for its linker on the path")
+    pocl = {"PATH": str(tmp_path), "PYOPENCL_CTX": os.environ.get("PYOPENCL_CTX", "Portable")}
+    assert "install gcc" in python(NUMPY_WORKS_AND_OPENCL_EXPLAINS, **pocl)
+
+
+def test_a_wrong_pyopencl_ctx_lists_the_devices(opencl):
+    assert opencl.name in python(NUMPY_WORKS_AND_OPENCL_EXPLAINS, PYOPENCL_CTX="99:0")
+
+
+def test_tuned_forms_can_be_switched_off(opencl):
+    script = "from acl_mini.core import device; print(sorted(device.current().features))"
+    assert python(script, ACL_MINI_DISABLE="all") == "[]\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork here")
+def test_a_forked_child_gets_an_error_instead_of_a_hang(opencl):
+    script = """
+import os, acl_mini as am
+am.queue()
+if os.fork() == 0:
+    try:
+        am.queue()
+    except am.DeviceError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert "spawn" in python(script)
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    script = "import sys, acl_mini; acl_mini.quantize([1.0], 1); print(*sys.modules)"
+    heavy = {"pyopencl", "matplotlib", "IPython", "tflite", "PIL", "sklearn"}
+    assert not heavy.intersection(python(script).split())
+
+
+def test_an_array_from_another_context_is_refused(opencl):
+    import pyopencl.array
+
+    queue = pyopencl.CommandQueue(pyopencl.Context([am.queue().device]))
+    foreign = pyopencl.array.to_device(queue, np.int8([1]))
+    with pytest.raises(am.ValidationError, match="q belongs to another OpenCL context"):
+        am.dequantize(foreign, 1, backend="opencl")
+
+
+def test_an_array_from_another_queue_of_ours_is_used(opencl):
+    import pyopencl.array
+
+    q = pyopencl.array.to_device(pyopencl.CommandQueue(opencl.context), np.int8([1, 2]))
+    assert_same(am.dequantize(q, 2, backend="opencl").get(), [2, 4])
+
+
+def test_the_numpy_backend_refuses_device_arrays(opencl):
+    with pytest.raises(am.ValidationError, match="q is on the OpenCL device"):
+        am.dequantize(am.to_device(np.int8([1])), 1)
+
+
+def test_a_tensor_too_large_for_the_device_is_told_both_sizes(opencl):
+    size = opencl.largest_buffer + 1
+    with pytest.raises(am.DeviceError, match=f"q takes {size:,} bytes .* allows {size - 1:,}"):
+        am.dequantize(np.broadcast_to(np.int8(0), size), 1, backend="opencl")
+
+
+def test_a_device_without_float64_refuses_that_rule(opencl, monkeypatch):
+    monkeypatch.setattr(opencl, "has_float64", False)
+    monkeypatch.setattr(opencl, "_programs", {})
+    monkeypatch.setattr(opencl, "_functions", {})
+    stage = am.OutputStage.from_scales(1, 1, 4, rounding="float64")
+    with pytest.raises(am.DeviceError, match="no float64"):
+        am.quantize_down([1], stage, backend="opencl")
+
+
+def test_a_device_that_divides_roughly_refuses_to_quantize(opencl, monkeypatch):
+    monkeypatch.setattr(opencl, "divides_exactly", False)
+    with pytest.raises(am.DeviceError, match="division"):
+        am.quantize([1.0], 1, backend="opencl")
+
+
+def test_programs_are_not_rebuilt_for_new_shapes_and_scales(opencl):
+    am.dequantize(np.int8([1]), 1, backend="opencl")
+    built = len(opencl._programs)
+    for n in range(1, 9):
+        am.dequantize(np.ones((n, n + 1), np.int8), 1 / n, n, backend="opencl")
+    assert len(opencl._programs) == built
+
+
+def test_a_compile_error_names_its_line(opencl, capfd):
+    with pytest.raises(am.BuildError, match=r"kernel\.cl.2"):
+        device.run_source("kernel void f(global int *x)\n{ *x = y; }", "f", 1, np.int32([0]))
+
+
+def test_a_compiler_warning_is_not_swallowed(opencl, capfd):
+    import pyopencl
+
+    with pytest.warns(pyopencl.CompilerWarning, match="planted"):
+        # The process number defeats a warm cache, which keeps no log.
+        source = f"#warning planted {os.getpid()}\nkernel void f(global int *x) {{}}"
+        device.run_source(source, "f", 1, np.int32([0]))
