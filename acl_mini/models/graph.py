@@ -1,0 +1,121 @@
+"""A model's tensors and operators as plain records, with nothing left of the file format."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..core.tensor import Array, TensorInfo
+from ..kernels.codes import Quantization
+
+WEIGHTED = ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED")
+POOLS = {"AVERAGE_POOL_2D": "average", "MAX_POOL_2D": "max"}
+MOVES = ("PAD", "RESHAPE", "TRANSPOSE")
+KINDS = (*WEIGHTED, "ADD", "MEAN", *POOLS, "SOFTMAX", "QUANTIZE", "DEQUANTIZE", *MOVES)
+# The real values that each fused activation lets through.
+ACTIVATIONS = {
+    "NONE": (-math.inf, math.inf),
+    "RELU": (0.0, math.inf),
+    "RELU_N1_TO_1": (-1.0, 1.0),
+    "RELU6": (0.0, 6.0),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelTensor:
+    """One tensor of a model. Its codes mean `scale * (code - zero_point)`.
+
+    Attributes
+    ----------
+    index : int
+        Its number in the file, by which LiteRT's `get_tensor` finds it.
+    name : str
+    shape : tuple of ints
+    dtype : NumPy dtype
+    scale : float32, or an array of one for each output channel
+        None if the tensor is not quantized.
+    zero_point : int, or an array of one for each output channel
+    data : read-only array
+        The values of a constant, such as weights. None for any other tensor.
+    """
+
+    index: int
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    scale: Any = None
+    zero_point: Any = 0
+    data: Array | None = None
+
+    def __repr__(self) -> str:
+        text = f"{self.name!r}: {self.dtype} {self.shape}"
+        if self.scale is None:
+            return text
+        if np.ndim(self.scale):
+            return f"{text}, {len(self.scale)} scales"
+        return f"{text}, scale {self.scale!s}, zero point {self.zero_point}"
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(self.shape)
+
+    @property
+    def info(self) -> TensorInfo:
+        """Its shape and type."""
+        return TensorInfo(self.shape, self.dtype)
+
+    @property
+    def quantization(self) -> Quantization:
+        """Its scale and zero point."""
+        return Quantization(np.float32(self.scale), int(self.zero_point))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Operator:
+    """One step of a model. A field that its kind has no use for keeps its default.
+
+    Attributes
+    ----------
+    index : int
+        Its place in the running order, from 0.
+    kind : str
+        TFLite's name for it, such as "CONV_2D".
+    inputs : tuple of ModelTensor
+        The tensors that it computes on: two for ADD, otherwise one.
+    output : ModelTensor
+    weights, bias : ModelTensor or None
+    activation : "NONE", "RELU", "RELU_N1_TO_1" or "RELU6"
+    stride, dilation, pool_size : (rows, columns)
+    padding : "valid", "same", or a (before, after) for each axis that is padded
+    axes : tuple of ints
+        Those that MEAN reduces, or TRANSPOSE's new order.
+    keep_dims : bool
+        Whether MEAN leaves its axes in place, with length 1.
+    beta : float
+        What SOFTMAX multiplies its input by.
+    """
+
+    index: int
+    kind: str
+    inputs: tuple[ModelTensor, ...]
+    output: ModelTensor
+    weights: ModelTensor | None = None
+    bias: ModelTensor | None = None
+    activation: str = "NONE"
+    stride: tuple[int, int] = (1, 1)
+    dilation: tuple[int, int] = (1, 1)
+    pool_size: tuple[int, int] = (1, 1)
+    padding: Any = "valid"
+    axes: tuple[int, ...] = ()
+    keep_dims: bool = False
+    beta: float = 1.0
+
+    def __repr__(self) -> str:
+        return f"operator {self.index} ({self.kind})"
+
+    @property
+    def quantizations(self) -> list[Quantization]:
+        """The scale and zero point of each input, then those of the output."""
+        return [tensor.quantization for tensor in (*self.inputs, self.output)]

@@ -1,0 +1,189 @@
+"""Loading a model, running it as a named runtime would, and tracing it."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from ..core import device
+from ..core.checks import require_choice
+from ..core.errors import ValidationError
+from ..core.tensor import Tensor, is_on_device
+from ..kernels.stage_parameters import OutputStage
+from .checks import MAX_FILE_BYTES
+from .graph import WEIGHTED, ModelTensor, Operator
+from .network import Network, checked_batch
+from .rules import RUNTIMES, rule_for, stage_for
+from .replay import accumulate
+
+Progress: TypeAlias = Callable[[int, int], object]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    """What one operator read and wrote. The arrays are yours: no later run changes them.
+
+    Attributes
+    ----------
+    operator : Operator
+    inputs : tuple of arrays
+        One for each of `operator.inputs`.
+    output : array
+    accumulator : int32 array shaped like `output`, or None
+        For an operator with weights, the sums with the bias added, before they are scaled.
+    rule : str
+        The name of the rule by which it rounded.
+    stage : OutputStage or None
+        What took the accumulators to the output. Under a rule such as "double-up/8", the
+        channels of the tail round as "double" does instead.
+    """
+
+    operator: Operator
+    inputs: tuple[Tensor, ...]
+    output: Tensor
+    accumulator: Tensor
+    rule: str
+    stage: OutputStage | None
+
+    def __repr__(self) -> str:
+        return f"Step({self.operator}, rule {self.rule!r}: {self.output.dtype} {self.output.shape})"
+
+
+class Model:
+    """A quantized model, as `load_tflite` returns it. Print it to see what it holds.
+
+    Its first run under a runtime and a backend configures the kernels; later runs with the same
+    batch size reuse them. Threads may share a model, and take turns.
+
+    Attributes
+    ----------
+    inputs, outputs : tuple of ModelTensor
+        In file order, each with its name, shape, type, scale and zero point.
+    operators : tuple of Operator
+        In running order.
+    """
+
+    def __init__(
+        self,
+        operators: Sequence[Operator],
+        inputs: Sequence[ModelTensor],
+        outputs: Sequence[ModelTensor],
+    ) -> None:
+        self.operators, self.inputs, self.outputs = tuple(operators), tuple(inputs), tuple(outputs)
+        self._networks: dict[tuple[str, str], Network] = {}
+        self._turn = threading.Lock()
+
+    def __repr__(self) -> str:
+        lines = [f"input  {tensor}" for tensor in self.inputs]
+        lines += [f"{op.index:6} {op.kind:18}{op.output.shape}" for op in self.operators]
+        return "\n".join([*lines, *(f"output {tensor}" for tensor in self.outputs)])
+
+    def run(
+        self,
+        *inputs: Tensor,
+        runtime: str = "reference",
+        backend: str = "numpy",
+        progress: Progress | None = None,
+    ) -> Any:
+        """Compute the bytes that `runtime` would.
+
+        Parameters
+        ----------
+        *inputs : arrays
+            One for each of `model.inputs`, with its shape and type. Where its first axis is 1,
+            that axis may hold a batch; each image gets the bytes that it would get alone.
+        runtime : "micro", "reference", "optimized" or "xnnpack"
+            TFLite Micro, or LiteRT with its reference kernels, with its optimized kernels for
+            x86-64, or with XNNPACK, which is LiteRT's own default.
+        progress : function, optional
+            Called after each operator, with how many are done and how many there are.
+
+        Returns
+        -------
+        The output array, or a tuple of them in file order. Device arrays in, device arrays out.
+        """
+        arrays, batch = checked_batch(self.inputs, inputs, backend)
+        on_device = any(map(is_on_device, arrays))
+        with self._turn:
+            network = self._network(runtime, backend, batch)
+            for _ in self._steps(network, arrays, progress):
+                pass
+            outputs = tuple(network.read(tensor, on_device) for tensor in self.outputs)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def trace(
+        self,
+        *inputs: Tensor,
+        runtime: str = "reference",
+        backend: str = "numpy",
+        progress: Progress | None = None,
+        accumulators: bool = True,
+    ) -> list[Step]:
+        """Run as `run` does, and return a `Step` for each operator.
+
+        Accumulators take a second pass over each layer; `accumulators=False` leaves them out.
+        """
+        arrays, batch = checked_batch(self.inputs, inputs, backend)
+        on_device = any(map(is_on_device, arrays))
+        steps = []
+        with self._turn:
+            network = self._network(runtime, backend, batch)
+            for op in self._steps(network, arrays, progress):
+                *read, output = (network.read(x, on_device) for x in (*op.inputs, op.output))
+                stage = stage_for(op, runtime) if op.kind in WEIGHTED else None
+                acc = accumulate(op, read[0], backend=backend) if stage and accumulators else None
+                steps.append(Step(op, tuple(read), output, acc, rule_for(op, runtime), stage))
+        return steps
+
+    def _network(self, runtime: str, backend: str, batch: int) -> Network:
+        require_choice("runtime", runtime, RUNTIMES)
+        key = runtime, backend
+        if key in self._networks and self._networks[key].batch != batch:
+            del self._networks[key]  # First, so that two are never held at once.
+        if key not in self._networks:
+            self._networks[key] = Network(self.operators, self.inputs, self.outputs, *key, batch)
+        return self._networks[key]
+
+    def _steps(
+        self, network: Network, arrays: Sequence[Tensor], progress: Progress | None
+    ) -> Iterator[Operator]:
+        for tensor, array in zip(self.inputs, arrays, strict=True):
+            network.write(tensor, array)
+        for done, op in enumerate(network.steps(), 1):
+            yield op
+            if progress is not None:
+                if network.backend == "opencl":
+                    device.queue().finish()
+                progress(done, len(self.operators))
+
+
+def load_tflite(path: str | os.PathLike[str] | bytes) -> Model:
+    """Read a quantized `.tflite` model, from its path or its bytes.
+
+    A damaged file, a float model or unsupported operators raise a `ValidationError`, which
+    lists all of them at once.
+
+    Examples
+    --------
+    Two runtimes, one model, one picture of a 9:
+
+    >>> import numpy as np
+    >>> import acl_mini as am
+    >>> model, x = am.load_tflite(am.DIGITS_MODEL), np.load(am.DIGITS_SAMPLE)
+    >>> [model.trace(x, runtime=name)[3].output[0, 9].item() for name in ("micro", "xnnpack")]
+    [47, 46]
+    """
+    if isinstance(path, bytes | bytearray | memoryview):
+        name, content = "the model", bytes(path)
+    elif isinstance(path, str | os.PathLike):
+        name = str(path)
+        if Path(path).stat().st_size > MAX_FILE_BYTES:
+            raise ValidationError(f"{name} is larger than the limit, {MAX_FILE_BYTES:,} bytes.")
+        content = Path(path).read_bytes()
+    else:
+        raise ValidationError(f"path is a {type(path).__name__} but must be a path, or bytes.")
+    from .reader import read_tflite  # Late, since the format's package is slow to import.
+
+    return Model(*read_tflite(content, name))

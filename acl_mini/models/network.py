@@ -1,0 +1,127 @@
+"""A model set up for one runtime, backend and batch size: its memory and configured kernels."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..core import device
+from ..core.checks import require_choice
+from ..core.errors import ValidationError
+from ..core.kernel import Operation
+from ..core.tensor import Tensor, TensorInfo, as_tensor, describe, is_on_device
+from ..kernels.rearrange import RearrangeKernel
+from .checks import naming
+from .graph import ModelTensor, Operator
+from .layers import configure_layer
+from .rules import rule_for
+
+
+class Network:
+    """Under OpenCL its tensors all live on the device. One thread at a time may use it."""
+
+    def __init__(
+        self,
+        operators: Sequence[Operator],
+        inputs: Sequence[ModelTensor],
+        outputs: Sequence[ModelTensor],
+        runtime: str,
+        backend: str,
+        batch: int,
+    ) -> None:
+        self.runtime, self.backend, self.batch = runtime, backend, batch
+        self._rules = {op: rule_for(op, runtime) for op in operators}
+        self._layers: dict[Operator, list[Operation]] = {}
+        self._memory = {tensor: self._new(tensor) for tensor in inputs}
+
+        # Once a tensor has had its last reader, a later one of its shape takes over its memory.
+        last_reader = {tensor: op for op in operators for tensor in op.inputs}
+        spare: dict[TensorInfo, list[Tensor]] = defaultdict(list)
+        for op in operators:
+            free = spare[op.output.info]
+            self._memory[op.output] = free.pop() if free else self._new(op.output)
+            for tensor in dict.fromkeys(op.inputs):
+                if tensor.data is not None:
+                    self._memory.setdefault(tensor, self._new(tensor))
+                elif last_reader[tensor] is op and tensor not in outputs:
+                    spare[tensor.info].append(self._memory[tensor])
+
+    def write(self, tensor: ModelTensor, values: Tensor) -> None:
+        """Copy a batch of values in."""
+        memory = self._memory[tensor].reshape(values.shape)
+        if is_on_device(values):
+            copy = RearrangeKernel(self.backend)
+            copy.configure(values, out=memory)
+            copy.run()
+        elif self.backend == "opencl":
+            memory.set(np.require(values, tensor.dtype, "C"))
+        else:
+            memory[...] = values
+
+    def read(self, tensor: ModelTensor, on_device: bool) -> Tensor:
+        """A copy of what a tensor holds now, with the batch along its own first axis."""
+        memory = self._memory[tensor]
+        values = memory.get() if is_on_device(memory) and not on_device else memory.copy()
+        return values.reshape(batched_shape(tensor, self.batch))
+
+    def steps(self) -> Iterator[Operator]:
+        """Run each operator and yield it. Its tensors may be read until the next is asked for."""
+        for op, rule in self._rules.items():
+            if op not in self._layers:  # Configuring compiles, so progress has to count it.
+                inputs, out = [self._memory[x] for x in op.inputs], self._memory[op.output]
+                with naming(op):
+                    layer = configure_layer(op, inputs, out, self.runtime, rule, self.backend)
+                self._layers[op] = layer
+            for kernel in self._layers[op]:
+                kernel.run()
+            yield op
+
+    def _new(self, tensor: ModelTensor) -> Tensor:
+        info = TensorInfo((self.batch, *tensor.shape), tensor.dtype)
+        if tensor.data is None:
+            return device.empty(info, self.backend)
+        copies = np.broadcast_to(tensor.data, info.shape).copy()
+        return device.to_device(copies) if self.backend == "opencl" else copies
+
+
+def batched_shape(tensor: ModelTensor, batch: int) -> tuple[int, ...]:
+    """The shape of `batch` such tensors, joined along their first axis."""
+    first, *rest = tensor.shape or (1,)
+    return tensor.shape if batch == 1 else (batch * first, *rest)
+
+
+def checked_batch(
+    tensors: Sequence[ModelTensor], values: Sequence[Tensor], backend: str
+) -> tuple[list[Tensor], int]:
+    """The values of a model's inputs as arrays, and how many images they hold."""
+    require_choice("backend", backend, device.BACKENDS)
+    if len(values) != len(tensors):
+        raise ValidationError(
+            f"the model takes {len(tensors)} input(s) but got {len(values)}; "
+            f"pass an array for each of: {'; '.join(map(repr, tensors))}."
+        )
+    arrays, batches = [], set()
+    for tensor, value in zip(tensors, values, strict=True):
+        name = f"input {tensor.name!r}"
+        array = as_tensor(name, value, tensor.dtype)
+        if (dtype := describe(array).dtype) != tensor.dtype:
+            remedy = "convert it with astype() if its values fit"
+            if dtype.kind == "f" and tensor.scale is not None:
+                arguments = f"{tensor.scale!s}, {tensor.zero_point}, dtype=np.{tensor.dtype}"
+                remedy = f"pass quantize(x, {arguments})"
+            raise ValidationError(f"{name} is {dtype} but must be {tensor.dtype}; {remedy}.")
+        batch = len(array) if array.ndim and tensor.shape[:1] == (1,) else 1
+        if array.shape != batched_shape(tensor, batch):
+            raise ValidationError(
+                f"{name} has shape {array.shape} but must have shape {tensor.shape}"
+                + (", or a batch along the first axis." if tensor.shape[:1] == (1,) else ".")
+            )
+        if is_on_device(array) and backend != "opencl":
+            raise ValidationError(
+                f"{name} is on the OpenCL device but backend is 'numpy'; pass backend='opencl'."
+            )
+        arrays.append(array)
+        batches.add(batch)
+    if len(batches) > 1:
+        raise ValidationError(f"the inputs hold batches of {sorted(batches)} but must agree.")
+    return arrays, batches.pop()

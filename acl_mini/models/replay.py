@@ -1,0 +1,50 @@
+"""Running one operator alone, on any inputs and by any rule: for asking "what if?"."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core import device
+from ..core.tensor import Tensor, TensorInfo, as_tensor, is_on_device
+from .checks import naming
+from .graph import Operator
+from .layers import configure_layer, weighted_layer
+from .network import batched_shape
+from .rules import rule_for
+
+
+def run_operator(
+    op: Operator,
+    *inputs: Tensor,
+    runtime: str = "reference",
+    backend: str = "numpy",
+    rule: str | None = None,
+) -> Tensor:
+    """The output for one array for each of `op.inputs`. `rule` overrides the runtime's."""
+    arrays, out = _tensors(op, inputs, op.output.dtype, backend)
+    rule = rule or rule_for(op, runtime)
+    with naming(op):
+        for kernel in configure_layer(op, arrays, out, runtime, rule, backend):
+            kernel.run()
+    return out.reshape(batched_shape(op.output, len(out)))
+
+
+def accumulate(op: Operator, x: Tensor, *, backend: str = "numpy") -> Tensor:
+    """The int32 sums of an operator with weights, bias included, shaped like its output."""
+    (x,), out = _tensors(op, [x], np.dtype(np.int32), backend)
+    with naming(op):
+        weighted_layer(op, x, out, None, backend).run()
+    return out.reshape(batched_shape(op.output, len(out)))
+
+
+def _tensors(
+    op: Operator, inputs: Sequence[Tensor], dtype: np.dtype[Any], backend: str
+) -> tuple[list[Tensor], Tensor]:
+    """The inputs with a batch axis, and an output beside them."""
+    arrays = [
+        as_tensor(tensor.name, x, tensor.dtype).reshape(-1, *tensor.shape)
+        for tensor, x in zip(op.inputs, inputs, strict=True)
+    ]
+    info = TensorInfo((max(map(len, arrays)), *op.output.shape), dtype)
+    return arrays, device.empty(info, backend if is_on_device(arrays[0]) else "numpy")
