@@ -1,4 +1,4 @@
-// The second half of both tuned column sums. One work item per column adds its bands' sums.
+// The second half of the column sums for a CPU. One work item per column adds its bands' sums.
 kernel void add_bands(global const NARROW *partial, global int *out, long n, long bands,
                       long start, long end)
 {

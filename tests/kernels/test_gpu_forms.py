@@ -1,0 +1,117 @@
+"""The GPU's tuned forms, at the sizes where each changes its ways.
+
+All but the tensor cores' are plain OpenCL C, so any device checks them.
+"""
+
+import numpy as np
+import pytest
+
+import acl_mini as am
+from tests import layers
+from tests.conftest import FORMS
+from tests.support import Guarded, assert_same
+
+large = pytest.mark.large
+GPU_FORMS = [name for name, features in FORMS.items() if "gpu" in features]
+
+
+@pytest.fixture(params=GPU_FORMS, autouse=True)
+def gpu_form(request, opencl, monkeypatch):
+    monkeypatch.setattr(opencl, "features", FORMS[request.param])
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(9)
+
+
+def check(function, expected, *arguments, **options):
+    guarded = Guarded(expected.shape, expected.dtype)
+    function(*arguments, **options, backend="opencl", out=guarded.out)
+    guarded.assert_holds(expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [
+        ((2049,), None),
+        ((701, 3), 1),
+        ((5, 3, 7), 1),
+        pytest.param((3 * 8192 + 5,), None, marks=large),
+        pytest.param((70, 513), 1, marks=large),
+        pytest.param((37, 3, 341), 1, marks=large),
+        pytest.param((2, 3, 8192 + 64), 1, marks=large),
+        pytest.param((2, 3, 8192 + 16), 1, marks=large),
+    ],
+)
+def test_a_work_item_keeps_its_channels_from_row_to_row(rng, shape, axis):
+    q = layers.codes(rng, shape, np.int8)
+    scale = np.float32(1 if axis is None else np.arange(1, shape[axis] + 1))
+    expected = (q - np.float32(3)) * np.reshape(scale, (-1, *[1] * (len(shape) - 2)))
+    check(am.dequantize, expected, q, scale, 3, axis=axis)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+@pytest.mark.parametrize(
+    "shape", [(17, 16), (2, 129, 32), pytest.param((2, 1000, 1040), marks=large)]
+)
+def test_column_sums_pool_bands_strips_and_batches(rng, shape, dtype):
+    b = layers.codes(rng, shape, dtype)
+    b[..., :2] = np.iinfo(dtype).min, np.iinfo(dtype).max
+    check(am.matrix_b_reduction, b.sum(-2, dtype=np.int32), b)
+
+
+@pytest.mark.parametrize(
+    ("a_shape", "b_shape"),
+    [
+        ((1, 1), (1, 1)),
+        ((17, 19), (19, 7)),
+        pytest.param((3, 43, 24), (24, 68), marks=large),
+        pytest.param((2, 65, 33), (2, 33, 130), marks=large),
+        pytest.param((129, 264), (264, 64), marks=large),
+        pytest.param((70, 1031), (1031, 61), marks=large),
+        pytest.param((2200, 96), (96, 300), marks=large),
+    ],
+)
+@pytest.mark.parametrize(("a_type", "b_type"), [(np.uint8, np.int8), (np.int8, np.uint8)])
+def test_products_are_exact_at_every_edge_of_a_tile(rng, a_shape, b_shape, a_type, b_type):
+    a, b = layers.codes(rng, a_shape, a_type), layers.codes(rng, b_shape, b_type)
+    k, n = b_shape[-2:]
+    b_zero_point = layers.codes(rng, n if n > 1 else (), b_type)
+    bias = rng.integers(-9999, 9999, n, np.int32)
+    acc = ((a.astype(np.int64) - 101) @ (b.astype(np.int64) - b_zero_point)).astype(np.int32)
+    check(am.gemmlowp, acc, a, b, 101, b_zero_point)
+    stage = layers.random_stage(rng, n, k)
+    expected = am.quantize_down(acc, stage, bias)
+    check(am.gemmlowp, expected, a, b, 101, b_zero_point, bias=bias, stage=stage)
+
+
+@large
+def test_the_deepest_product_of_the_largest_codes_is_exact():
+    k = 33025
+    a, b = np.full((2, k), 255, np.uint8), np.full((k, 2), -128, np.int8)
+    check(am.gemmlowp, np.full((2, 2), -255 * 255 * k, np.int32), a, b, 0, 127)
+
+
+@pytest.mark.parametrize(
+    ("shape", "size", "walk"),
+    [
+        ((2, 8, 3, 8), (3, 3), {"padding": "same"}),
+        ((1, 15, 6, 4), (3, 2), {"padding": "same", "stride": (2, 3)}),
+        ((1, 5, 4, 12), (2, 3), {"padding": ((4, 3), (0, 6)), "dilation": (3, 2)}),
+        ((1, 3, 3, 4), (2, 2), {"stride": (2**31 - 1, 1)}),
+    ],
+)
+@pytest.mark.parametrize(("x_type", "weight_type"), [(np.uint8, np.int8), (np.int8, np.uint8)])
+def test_depthwise_fours_walk_like_the_definition(rng, shape, size, walk, x_type, weight_type):
+    channels = shape[-1]
+    x, weights = (
+        layers.codes(rng, shape, x_type),
+        layers.codes(rng, (1, *size, channels), weight_type),
+    )
+    arguments = x, weights, 37, layers.codes(rng, channels, weight_type)
+    bias = rng.integers(-9999, 9999, channels, np.int32)
+    for stage in (None, layers.random_stage(rng, channels, 9)):
+        options = {"bias": bias, "stage": stage, **walk}
+        expected = layers.depthwise_conv2d(*arguments, **options)
+        check(am.depthwise_conv2d, expected, *arguments, **options)
