@@ -9,7 +9,7 @@ import pytest
 import acl_mini as am
 from tests import layers
 from tests.conftest import FORMS
-from tests.support import Guarded, assert_same
+from tests.support import Guarded
 
 large = pytest.mark.large
 GPU_FORMS = [name for name, features in FORMS.items() if "gpu" in features]

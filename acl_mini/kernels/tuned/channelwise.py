@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.launch import Launch, ceil_div
+from .channelwise_gpu import in_fours
 
 CPU_SOURCE = Path(__file__).with_name("channelwise_cpu.cl")
-GPU_SOURCE = Path(__file__).with_name("channelwise_gpu.cl")
 CHUNK = 2**14
 
 
@@ -23,6 +23,5 @@ def tuned_channelwise(plain: Launch, size: int, features: frozenset[str]) -> Seq
         program = plain.program.extended(CPU_SOURCE, CHUNK=CHUNK)
         return [Launch(program, "in_runs", arguments, (ceil_div(size, CHUNK),), (1,))]
     if "gpu" in features:
-        program = plain.program.extended(GPU_SOURCE)
-        return [Launch(program, "in_fours", arguments, (ceil_div(size, 4),))]
+        return [in_fours(plain, size)]
     return ()

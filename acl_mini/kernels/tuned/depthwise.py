@@ -1,9 +1,12 @@
 """Choosing a fused form of the depthwise convolution and its output stage."""
 
 from ..geometry import Geometry
+from .depthwise_gpu import gpu_depthwise
 from .fused import Layer, Plan
 
 
 def tuned_depthwise(layer: Layer, geometry: Geometry, features: frozenset[str]) -> Plan | None:
     """The launches that fill `layer.out`, if the device has a fused form."""
+    if "gpu" in features:
+        return gpu_depthwise(layer, geometry)
     return None
