@@ -1,0 +1,66 @@
+"""Fill the markers that kernel pages and their two summaries hold.
+
+``<!-- twins: kernels/NAME -->``    NAME.py and NAME.cl from the package, side by side
+``<!-- source: kernels/NAME.cl -->``  one file from the package
+``<!-- kernel index -->``           each kernel page's title and opening paragraph
+``<!-- kernel differences -->``     each kernel page's "Differences from ACL" section
+"""
+
+import re
+from pathlib import Path
+
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page
+from notebook_markdown import fenced
+
+LANGUAGES = {".py": "python", ".cl": "c"}
+
+
+def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
+    package = Path(config.config_file_path).parent / "acl_mini"
+
+    def sources(marker: re.Match[str]) -> str:
+        kind, name = marker.groups()
+        names = [name + suffix for suffix in LANGUAGES] if kind == "twins" else [name]
+        blocks = [
+            fenced(
+                (package / name).read_text(encoding="utf-8"),
+                f'{LANGUAGES[Path(name).suffix]} title="acl_mini/{name}"',
+            )
+            for name in names
+        ]
+        page.meta["hide"] = ["toc"]  # the listings need its width
+        opening = f'<section class="listings {kind}" data-search-exclude markdown>'
+        return "\n\n".join([opening, *blocks, "</section>"])
+
+    pages = [
+        file
+        for file in files.documentation_pages()
+        if file.src_uri.startswith("kernels/") and file.name != "index"
+    ]
+    if "<!-- kernel index -->" in markdown:
+        rows = ["| Kernel | What it does |", "| --- | --- |", *map(index_row, pages)]
+        return markdown.replace("<!-- kernel index -->", "\n".join(rows))
+    if "<!-- kernel differences -->" in markdown:
+        sections = "\n\n".join(map(differences, pages))
+        return markdown.replace("<!-- kernel differences -->", sections)
+    return re.sub(r"^<!-- (twins|source): (\S+) -->$", sources, markdown, flags=re.MULTILINE)
+
+
+def title_of(file: File) -> str:
+    return file.content_string.partition("\n")[0].removeprefix("# ")
+
+
+def index_row(file: File) -> str:
+    opening = " ".join(file.content_string.split("\n\n")[1].split())
+    return f"| [{title_of(file)}]({file.name}.md) | {opening} |"
+
+
+def differences(file: File) -> str:
+    section = re.search(r"(?ms)^## Differences from ACL\n(.*?)(?=^## |\Z)", file.content_string)
+    if not section:
+        raise ValueError(f"{file.src_uri} needs a section named '## Differences from ACL'.")
+    # The text moves up one folder, so its relative links must follow.
+    text = re.sub(r"\]\((?!\w+:|#)", "](kernels/", section[1]).replace("](#", f"]({file.src_uri}#")
+    return f"## [{title_of(file)}]({file.src_uri})\n{text}"

@@ -1,0 +1,110 @@
+site_name: acl_mini
+site_description: How a neural network runs on integers alone, with kernels you can run, read and change.
+site_url: !ENV [SITE_URL, null]
+copyright: MIT licence. acl_mini follows Arm Compute Library, and is not affiliated with Arm.
+
+# Entries are patterns, which docs/hooks/navigation.py expands: a new page needs no line here.
+nav:
+  - Home: index.md
+  - Install: installation.md
+  - Course: [lessons/index.md, lessons/*]
+  - Calculator: calculator.md
+  - Kernels: [kernels/index.md, kernels/*]
+  - Guides:
+      - off-by-one.md
+      - runtimes.md
+      - commands.md
+      - performance.md
+      - "*"
+      - architecture.md
+      - contributing.md
+      - contributing-lessons.md
+  - Reference:
+      - glossary.md
+      - names.md
+      - differences.md
+      - API: [api/index.md, api/kernels.md, api/functions.md, api/models.md, api/*]
+
+hooks:
+  - docs/hooks/lesson_pages.py
+  - docs/hooks/api_pages.py
+  - docs/hooks/kernel_pages.py
+  - docs/hooks/landing_figure.py
+  - docs/hooks/navigation.py # last, so that it sees the generated pages
+exclude_docs: /hooks/
+watch: [acl_mini, notebooks]
+validation:
+  anchors: warn
+  omitted_files: warn
+  unrecognized_links: warn
+
+theme:
+  name: material
+  font: false # web fonts would come from another host
+  logo: assets/logo.svg
+  favicon: assets/logo.svg
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.indexes
+    - navigation.tabs
+    - search.highlight
+    - toc.follow
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-night, name: Switch to dark mode }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-sunny, name: Switch to light mode }
+
+extra_css:
+  - assets/katex/katex.min.css
+  - assets/styles/site.css
+  - assets/styles/lessons.css
+  - assets/styles/landing.css
+  - assets/styles/calculator.css
+extra_javascript:
+  - assets/katex/katex.min.js
+  - assets/scripts/maths.js
+
+plugins:
+  - search:
+      separator: '[\s\-,:;!?=\[\]()"`/]+|\.(?!\d)|&[lg]t;'
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            docstring_options: { warn_missing_types: false }
+            inherited_members: [run]
+            line_length: 76
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+            show_symbol_type_heading: true
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - def_list
+  - md_in_html
+  - pymdownx.arithmatex: { generic: true }
+  - pymdownx.details
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - pymdownx.tabbed: { alternate_style: true }
+  - toc:
+      permalink: true
+      toc_depth: 3
+      # Keeps case, as Jupyter's anchors do, so that one link works in both.
+      slugify: !!python/object/apply:pymdownx.slugs.slugify {}
