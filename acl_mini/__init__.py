@@ -9,6 +9,12 @@ from .core.errors import BuildError, DeviceError, ValidationError
 from .core.kernel import Kernel
 from .core.tensor import TensorInfo
 from .core.window import Window
+from .functions.convolution import Conv2D, conv2d
+from .functions.depthwise import DepthwiseConv2D, depthwise_conv2d
+from .functions.gemmlowp import GEMMLowp, gemmlowp
+from .functions.old_values import OldValues, old_values
+from .functions.optical_flow import TrackPoints, Tracks, track_points
+from .functions.pyramid import GaussianPyramid, gaussian_pyramid
 from .kernels.dequantize import DequantizeKernel, dequantize
 from .kernels.direct_convolution_output_stage import (
     DirectConvolutionLayerOutputStageKernelInfo,
@@ -30,36 +36,62 @@ from .kernels.quantization_parameters import quantization_parameters
 from .kernels.quantize import QuantizeKernel, quantize
 from .kernels.quantize_down import QuantizeDownKernel, quantize_down
 from .kernels.requantize import RequantizeKernel, requantize
+from .kernels.scharr import ScharrKernel, scharr
 from .kernels.stage_parameters import OutputStage
+from .kernels.tracker.structs import OLD_VALUE
 from .kernels.transpose_1xw import Transpose1xWKernel, transpose_1xw
+from .models.digits import DIGITS_MODEL, DIGITS_SAMPLE
+from .models.graph import ModelTensor, Operator
+from .models.model import Model, Step, load_tflite
 
 __all__ = [
+    "DIGITS_MODEL",
+    "DIGITS_SAMPLE",
+    "OLD_VALUE",
     "BuildError",
+    "Conv2D",
+    "DepthwiseConv2D",
     "DequantizeKernel",
     "DeviceError",
     "DirectConvolutionLayerOutputStageKernelInfo",
     "DirectConvolutionOutputStageKernel",
+    "GEMMLowp",
+    "GaussianPyramid",
     "Interleave4x4Kernel",
     "Kernel",
     "MatrixAReductionKernel",
     "MatrixBReductionKernel",
     "MinMaxKernel",
+    "Model",
+    "ModelTensor",
+    "OldValues",
+    "Operator",
     "OutputStage",
     "QuantizeDownKernel",
     "QuantizeKernel",
     "RequantizeKernel",
     "RoundingDivideByPOTKernel",
     "RoundingDoublingHighMulKernel",
+    "ScharrKernel",
+    "Step",
     "TensorInfo",
+    "TrackPoints",
+    "Tracks",
     "Transpose1xWKernel",
     "ValidationError",
     "Window",
     "backends",
+    "conv2d",
+    "depthwise_conv2d",
     "dequantize",
     "direct_convolution_output_stage",
+    "gaussian_pyramid",
+    "gemmlowp",
     "interleave_4x4",
+    "load_tflite",
     "matrix_a_reduction",
     "matrix_b_reduction",
+    "old_values",
     "quantization_parameters",
     "quantize",
     "quantize_down",
@@ -68,6 +100,8 @@ __all__ = [
     "requantize",
     "rounding_divide_by_pot",
     "rounding_doubling_high_mul",
+    "scharr",
     "to_device",
+    "track_points",
     "transpose_1xw",
 ]

@@ -112,7 +112,8 @@ def test_every_function_with_an_out_is_listed_here():
     takes_out = {
         f for f in public if inspect.isfunction(f) and "out" in inspect.signature(f).parameters
     }
-    assert takes_out == {call.function for call in CALLS}
+    # Records are no plain tensor; the tracker's own tests give `old_values` its `out`.
+    assert takes_out == {call.function for call in CALLS} | {am.old_values}
 
 
 @each(CALLS)

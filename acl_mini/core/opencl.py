@@ -104,10 +104,7 @@ class Device:
             if key not in self._functions:
                 if program not in self._programs:
                     self._programs[program] = self._build(program.source(), program.defines)
-                function = cl.Kernel(self._programs[program], launch.function)
-                # Unless it is told the types, pyopencl takes 12 microseconds over each number.
-                function.set_scalar_arg_dtypes([_number_type(x) for x in launch.arguments])
-                self._functions[key] = function
+                self._functions[key] = self._new_function(launch)
             return self._functions[key]
 
     def enqueue(self, launch: Launch, arguments: Sequence[Any]) -> cl.Event:
@@ -117,9 +114,8 @@ class Device:
 
     def bind(self, launch: Launch) -> Call:
         """A function of its own, with the arguments set, for a launch on compact device arrays."""
-        function = cl.Kernel(self._programs[launch.program], launch.function)
         buffers = [x.base_data if is_on_device(x) else x for x in launch.arguments]
-        return self._call(function, launch, buffers)
+        return self._call(self._new_function(launch), launch, buffers)
 
     def repeat(self, calls: Iterable[Call]) -> None:
         """Queue launches that `bind` has made ready."""
@@ -155,8 +151,19 @@ class Device:
                     cl.enqueue_nd_range_kernel(self.queue, function, work_items, group)
                 )
 
+    def _new_function(self, launch: Launch) -> cl.Kernel:
+        function = cl.Kernel(self._programs[launch.program], launch.function)
+        # Told their types, pyopencl sets scalars ten times as fast.
+        function.set_scalar_arg_dtypes(
+            [
+                np.int64 if type(x) is int else x.dtype if isinstance(x, np.generic) else None
+                for x in launch.arguments
+            ]
+        )
+        return function
+
     def _call(self, function: cl.Kernel, launch: Launch, arguments: Sequence[Any]) -> Call:
-        function.set_args(*(np.int64(x) if type(x) is int else x for x in arguments))
+        function.set_args(*arguments)
         group = tuple(min(size, self.largest_group) for size in launch.group)
         sizes = zip(launch.work_items, group, strict=True)
         return function, tuple(ceil_div(count, size) * size for count, size in sizes), group
@@ -183,9 +190,3 @@ class Device:
         if any("warning" in line.lower() and "noinline" not in line for line in log.splitlines()):
             warnings.warn(log, cl.CompilerWarning, stacklevel=2)
         return program
-
-
-def _number_type(argument: Any) -> np.dtype[Any] | None:
-    if type(argument) is int:
-        return np.dtype(np.int64)
-    return argument.dtype if isinstance(argument, np.generic) else None

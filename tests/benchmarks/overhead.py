@@ -1,7 +1,9 @@
 """What a call costs when there is next to nothing to compute, and what the import costs."""
 
+import os
 import subprocess
 import sys
+import tempfile
 from functools import partial
 
 import numpy as np
@@ -12,6 +14,12 @@ from tests.support import assert_same
 
 CALL_LIMIT = 0.3e-3
 IMPORT_LIMIT = 0.1
+TIMED_IMPORT = """
+import numpy, time
+start = time.perf_counter()
+import acl_mini
+print(time.perf_counter() - start)
+"""
 
 
 def rows():
@@ -32,7 +40,7 @@ def rows():
         note = f"{within(opencl, CALL_LIMIT)}; NumPy backend {numpy * 1e3:.2f} ms"
         yield Row(f"one call of {call.func.__name__}, 256 values", opencl, note=note)
 
-    seconds = min(import_seconds() for _ in range(5))
+    seconds = import_seconds()
     yield Row("import acl_mini, after NumPy", seconds, note=within(seconds, IMPORT_LIMIT))
 
 
@@ -41,5 +49,8 @@ def within(seconds, limit):
 
 
 def import_seconds():
-    script = "import numpy, time; t = time.perf_counter(); import acl_mini; print(time.perf_counter() - t)"
-    return float(subprocess.check_output([sys.executable, "-c", script]))
+    """The quickest of five imports. The first writes the bytecode, as an install does."""
+    with tempfile.TemporaryDirectory() as cache:
+        settings = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
+        command = [sys.executable, "-c", TIMED_IMPORT]
+        return min(float(subprocess.check_output(command, env=settings)) for _ in range(5))

@@ -143,7 +143,7 @@ def test_a_compile_error_names_its_line(opencl, capfd):
 def test_a_compiler_warning_is_not_swallowed(opencl, capfd):
     import pyopencl
 
+    # The process number defeats a warm cache, which keeps no log.
+    source = f"#warning planted {os.getpid()}\nkernel void f(global int *x) {{}}"
     with pytest.warns(pyopencl.CompilerWarning, match="planted"):
-        # The process number defeats a warm cache, which keeps no log.
-        source = f"#warning planted {os.getpid()}\nkernel void f(global int *x) {{}}"
         device.run_source(source, "f", 1, np.int32([0]))
