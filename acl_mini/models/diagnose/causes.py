@@ -1,0 +1,142 @@
+"""The usual causes of a difference, and the search for those that reproduce it exactly."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.errors import ValidationError
+from ...core.tensor import Array
+from ..graph import Operator
+from ..rules import RULES, RUNTIMES, row_for
+from .faults import plain_rule, rules_for, with_faults
+from .layout import joined
+
+# What follows a comma tells apart the forms of one cause. faults.py carries each of them out.
+FAULTS = {
+    "float32-multiplier": "The multiplier was worked out in float32. Widen the scales first.",
+    "float32-multiplier, the product": "Two of the scales were multiplied in float32.",
+    "float32-multiplier, the result": "The multiplier was stored in a float32 on its way.",
+    "one-multiplier": "The first channel's multiplier serves them all. Each has its own.",
+    "zero-padding": "The padding holds the code 0. Pad with the zero point; pools skip padding.",
+    "padding-side": "The odd row or column of padding comes first. It belongs last.",
+    "input-zero-point-sign": "The input's zero point is added. Subtract it.",
+    "input-zero-point-sign, padding too": "The input's zero point is added. Subtract it.",
+    "no-input-zero-point": "The input's zero point is left out. Subtract it.",
+    "weight-zero-point-sign": "The weights' zero point is added. Subtract it.",
+    "output-zero-point-sign": "The output's zero point is subtracted. Add it.",
+    "output-zero-point-sign, bounds too": "The output's zero point is subtracted. Add it.",
+    "no-bias": "The bias is left out.",
+    "no-activation": "The fused activation's clamp is missing: only the type's range is kept.",
+    "bounds": "The activation's bounds are rounded the other way: XNNPACK alone ties to even.",
+    "wrap": "Values out of range wrap around. Clamp before the cast.",
+    "wrap, no clamp": "Nothing is clamped, so values wrap around. Clamp before the cast.",
+    "nchw": "The values are right, but in NCHW order. TFLite's is NHWC.",
+    "nchw-input": "The input was in NCHW order, but was read as NHWC.",
+}
+ROUNDINGS = {
+    "double": "Two roundings: ties up at the multiply, then away from zero at the shift",
+    "double-up": "Two roundings, both with ties up",
+    "single": "One rounding of the whole product, with ties up",
+    "float32": "The arithmetic is in float32",
+    "float64": "A multiply in float64, with ties away from zero",
+    "floor": "No rounding: a bare >> goes down",
+    "toward-zero": "No rounding: a cast or a division goes toward zero",
+    "float32-away": "A multiply in float32, then roundf(), whose ties go away from zero",
+}
+# Each guess runs all the suspects again, so a long gap in a dump is not searched.
+MOST_SUSPECTS = 8
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A fault that reproduces every byte of a tensor.
+
+    Attributes
+    ----------
+    name : str
+        Such as "zero-padding" or "rounding:double". Two that only fit together are joined by " + ".
+    description : str
+    operators : tuple of ints
+        The fewest operators that were found to need the fault.
+    """
+
+    name: str
+    description: str
+    operators: tuple[int, ...]
+
+
+def unchecked_before(
+    op: Operator, operators: Sequence[Operator], checked: Collection[int]
+) -> list[Operator]:
+    """The operators whose faults could reach `op` without showing in a checked tensor."""
+    wanted, found = set(op.inputs), []
+    for earlier in reversed(operators[: op.index]):
+        if earlier.output in wanted and earlier.output.index not in checked:
+            found.append(earlier)
+            wanted.update(earlier.inputs)
+    return found[::-1]
+
+
+def find_causes(
+    suspects: Sequence[Operator], ours: Mapping[int, Array], theirs: Array, runtime: str
+) -> list[Cause]:
+    """The faults that make the last of the suspects write `theirs`."""
+    last = suspects[-1]
+    suspects = suspects if len(suspects) <= MOST_SUSPECTS else [last]
+    rules = dict.fromkeys(rule for op in suspects for rule in rules_for(op))
+    roundings = [f"rounding:{rule}" for rule in rules]
+
+    def outcome(culprits: Sequence[Operator], *faults: str) -> Array:
+        values = dict(ours)
+        for op in suspects[suspects.index(culprits[0]) :]:
+            inputs = [values[x.index] for x in op.inputs]
+            try:
+                values[op.output.index] = with_faults(
+                    op, inputs, runtime, faults * (op in culprits)
+                )
+            except ValidationError:  # Such as a multiplier that the fault takes out of range.
+                return ours[last.output.index]
+        return values[last.output.index]
+
+    causes: dict[str, Cause] = {}
+
+    def attempt(culprits: Sequence[Operator], *faults: str) -> None:
+        name = " + ".join(fault.partition(",")[0] for fault in faults)
+        if name not in causes and np.array_equal(outcome(culprits, *faults), theirs):
+            description = " ".join(_description(fault, culprits) for fault in faults)
+            causes[name] = Cause(name, description, tuple(op.index for op in culprits))
+
+    for culprits in _groups(suspects):
+        for fault in (*roundings, *FAULTS):
+            # In the middle of a model, "nchw" is the next operator's "nchw-input".
+            if fault != "nchw" or culprits == [last]:
+                attempt(culprits, fault)
+    # A kernel with a fault may also round in its own way. That leaves it a step from the fault's.
+    for fault in () if causes else FAULTS:
+        if _within_a_step(outcome([last], fault), theirs):
+            for rounding in roundings:
+                attempt([last], fault, rounding)
+    return list(causes.values())
+
+
+def _groups(suspects: Sequence[Operator]) -> Iterator[list[Operator]]:
+    """Each suspect, from the last back; those of a kind, which share their code; then all."""
+    kinds = [tuple(other for other in suspects if other.kind == op.kind) for op in suspects]
+    return map(list, dict.fromkeys([*zip(reversed(suspects)), *kinds, tuple(suspects)]))
+
+
+def _within_a_step(a: Array, b: Array) -> bool:
+    # Not all of them: where values wrap, one step can be a difference of 255.
+    return bool(np.mean(np.abs(a.astype(np.float64) - b) <= 1) > 0.75)
+
+
+def _description(fault: str, culprits: Sequence[Operator]) -> str:
+    if fault in FAULTS:
+        return FAULTS[fault]
+    rule = fault.removeprefix("rounding:")
+    op = next(op for op in culprits if rule in rules_for(op))
+    named = zip(RUNTIMES, RULES[row_for(op)], strict=True)
+    users = [runtime for runtime, own in named if own and plain_rule(op, own) == rule]
+    text = ROUNDINGS.get(rule, f"The rule is {rule!r}")
+    return f"{text}, as in {joined(users)}." if users else f"{text}."

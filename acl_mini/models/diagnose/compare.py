@@ -1,0 +1,172 @@
+"""Holding someone's tensors against a runtime's, operator by operator."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.checks import as_array, integer
+from ...core.errors import ValidationError
+from ...core.tensor import Array
+from ..files.dumps import Dump, read_dump
+from ..graph import Operator
+from ..model import Model
+from ..rules import RUNTIMES
+from .causes import Cause, find_causes, unchecked_before
+from .comparison_report import report
+from .values import tensor_values
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How one of their tensors differs from the runtime's.
+
+    Attributes
+    ----------
+    operator : int
+        The number of the operator that writes it. None for one of the model's inputs.
+    count, size : int
+        How many values differ, of how many.
+    largest : int or float
+        The largest difference.
+    at : tuple of ints
+        Where the first one is.
+    ours, theirs : int or float
+        The two values there.
+    """
+
+    operator: int | None
+    count: int
+    size: int
+    largest: Any
+    at: tuple[int, ...]
+    ours: Any
+    theirs: Any
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """What `compare` found. Print it for the report that `acl-mini diff` gives.
+
+    Attributes
+    ----------
+    differences : tuple of Difference
+        In running order. Later ones may only be the first one spreading.
+    causes : tuple of Cause
+        Each fault that turns the first tensor that differs into theirs, byte for byte.
+    runtimes : tuple of str
+        The runtimes that give every one of their tensors.
+    """
+
+    differences: tuple[Difference, ...]
+    causes: tuple[Cause, ...]
+    runtimes: tuple[str, ...]
+    _text: str
+
+    def __repr__(self) -> str:
+        return self._text
+
+    @property
+    def equal(self) -> bool:
+        """Whether every tensor that they gave is the runtime's."""
+        return not self.differences
+
+    @property
+    def first(self) -> Difference | None:
+        """The earliest difference, if there is one."""
+        return self.differences[0] if self.differences else None
+
+
+def compare(
+    model: Model,
+    *inputs: ArrayLike,
+    theirs: str | PathLike[str] | Mapping[int, ArrayLike],
+    runtime: str = "reference",
+    backend: str = "numpy",
+) -> Comparison:
+    """Find the first operator whose output differs from a runtime's, and the fault behind it.
+
+    Parameters
+    ----------
+    model : Model
+    *inputs : arrays
+        The inputs from which their tensors came.
+    theirs : folder, or dict from operator numbers to outputs
+        Some operators may be missing. Only the order of the values counts, not their shape.
+    runtime, backend : str
+        As for `Model.run`. Faults and other runtimes are always tried on NumPy.
+
+    Examples
+    --------
+    >>> import acl_mini as am
+    >>> model, x = am.load_tflite(am.DIGITS_MODEL), np.load(am.DIGITS_SAMPLE)
+    >>> found = compare(model, x, theirs={3: [5, -24, -21, 2, -25, 4, 8, -30, 25, 47]})
+    >>> found.first.at, found.first.ours, found.runtimes
+    ((0, 9), 46, ('micro', 'optimized'))
+    >>> [cause.name for cause in found.causes]
+    ['rounding:double', 'rounding:double-up']
+    """
+    ours = tensor_values(model, inputs, runtime, backend)
+    dump = _given(model, theirs) if isinstance(theirs, Mapping) else read_dump(Path(theirs), model)
+    writers: dict[int, Operator | None] = dict.fromkeys(x.index for x in model.inputs)
+    writers |= {op.output.index: op for op in model.operators}
+    given = {n: _shaped(dump, n, ours[n]) for n in writers if n in dump.tensors}
+    found = {n: _difference(writers[n], ours[n], values) for n, values in given.items()}
+    differences = {n: difference for n, difference in found.items() if difference}
+
+    def gives_all(other: str) -> bool:
+        try:
+            values = ours if other == runtime else tensor_values(model, inputs, other, "numpy")
+        except ValidationError:  # It has no kernel for this model.
+            return False
+        return all(np.array_equal(values[n], given[n]) for n in given)
+
+    runtimes = tuple(filter(gives_all, RUNTIMES))
+    suspects: list[Operator] = []
+    causes: list[Cause] = []
+    if differences and (op := writers[next(iter(differences))]):
+        suspects = [*unchecked_before(op, model.operators, given), op]
+        causes = find_causes(suspects, ours, given[op.output.index], runtime)
+    rows = [(writers[n], dump.files[n], found[n]) for n in given]
+    text = report(model, runtime, rows, dump.skipped, suspects, causes, runtimes)
+    return Comparison(tuple(differences.values()), tuple(causes), runtimes, text)
+
+
+def _given(model: Model, outputs: Mapping[int, ArrayLike]) -> Dump:
+    if not outputs:
+        raise ValidationError("theirs is empty; pass at least one operator's output.")
+    dump = Dump({}, {}, [])
+    for number, values in outputs.items():
+        op = model.operators[integer("a key of theirs", number, 0, len(model.operators) - 1)]
+        name = dump.files[op.output.index] = f"theirs[{number}]"
+        array = dump.tensors[op.output.index] = as_array(name, values)
+        if array.dtype.kind not in "fiu":
+            raise ValidationError(f"{name} is {array.dtype} but must be numbers.")
+    return dump
+
+
+def _shaped(dump: Dump, index: int, ours: Array) -> Array:
+    values = dump.tensors[index]
+    if values.size != ours.size:
+        raise ValidationError(
+            f"{dump.files[index]} has shape {values.shape} but must have the {ours.size} values "
+            f"of shape {ours.shape}; operators count from 0."
+        )
+    return values.reshape(ours.shape).astype(ours.dtype if ours.dtype.kind == "f" else values.dtype)
+
+
+def _difference(op: Operator | None, ours: Array, theirs: Array) -> Difference | None:
+    wrong = ours != theirs
+    if not wrong.any():
+        return None
+    at = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
+    wide = np.result_type(ours, theirs, np.int64)
+    largest = np.abs(ours[wrong].astype(wide) - theirs[wrong]).max().item()
+    number = None if op is None else op.index
+    return Difference(
+        number, int(wrong.sum()), wrong.size, largest, at, ours[at].item(), theirs[at].item()
+    )

@@ -1,0 +1,140 @@
+"""The path of one output value, in numbers."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...core.checks import integer
+from ...core.errors import ValidationError
+from ...core.tensor import Array
+from ..graph import POOLS, WEIGHTED, Operator
+from ..model import Model
+from ..replay import run_operator
+from ..rules import RUNTIMES, rule_for, split
+from . import worked_elements, worked_sums
+from .layout import described, table
+from .values import in_tail, operands
+from .worked_sums import Place, Question, Worked
+
+WORKERS = {
+    **dict.fromkeys(WEIGHTED, worked_sums.weighted),
+    **dict.fromkeys(POOLS, worked_sums.pool),
+    "MEAN": worked_sums.mean,
+    "SOFTMAX": worked_sums.share,
+    "ADD": worked_elements.add,
+    "QUANTIZE": worked_elements.quantize,
+    "DEQUANTIZE": worked_elements.dequantize,
+    **dict.fromkeys(("PAD", "RESHAPE", "TRANSPOSE"), worked_elements.move),
+}
+MOST_TERMS, TERMS_AT_EACH_END = 12, 3
+ROUNDINGS_SHOWN = 2
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """What `explain` worked out. Print it for the report that `acl-mini explain` gives.
+
+    Attributes
+    ----------
+    operator : Operator
+    at : tuple of ints
+    runtime : str
+    value : int or float
+    runtimes : dict
+        What each runtime makes of the same inputs to this operator, if it has a kernel for it.
+    """
+
+    operator: Operator
+    at: Place
+    runtime: str
+    value: Any
+    runtimes: dict[str, Any]
+    _worked: dict[str, Worked]
+
+    def __repr__(self) -> str:
+        return self.report()
+
+    def report(self, *, all_terms: bool = False) -> str:
+        """The tensors, the terms, each step, and the four runtimes. A long sum loses its middle."""
+        op, (terms, steps) = self.operator, self._worked[self.runtime]
+        roles = [*(("input", x) for x in op.inputs), ("weights", op.weights), ("output", op.output)]
+        lines = [f"The value at {self.at} of {op}, under {self.runtime}"]
+        lines += table(((role, described(x)) for role, x in roles if x), "<<")
+        if terms:
+            rows = table(terms, "<" + ">" * (len(terms[0]) - 1))
+            if len(rows) - 1 > MOST_TERMS and not all_terms:
+                middle = slice(1 + TERMS_AT_EACH_END, -TERMS_AT_EACH_END)
+                rows[middle] = [f"  ... {len(rows[middle])} more, which --all-terms lists"]
+            lines += ["", *rows]
+        lines += ["", *table(((s.name, s.result, s.working) for s in steps), "<><")]
+        lines += ["", "Given the same inputs to this operator:"]
+        return "\n".join([*lines, *table(map(self._verdict, RUNTIMES), "<><<")])
+
+    def _verdict(self, runtime: str) -> tuple[object, ...]:
+        if runtime not in self.runtimes:
+            return runtime, "", "", "has no kernel for it"
+        steps = [f"{s.unrounded} -> {s.result}" for s in self._worked[runtime][1] if s.unrounded]
+        rule = rule_for(self.operator, runtime)
+        tail = " (tail)" * bool(in_tail(self.operator, rule)[self.at])
+        value = self.operator.output.dtype.type(self.runtimes[runtime])
+        return runtime, value, rule + tail, ", then ".join(steps[-ROUNDINGS_SHOWN:])
+
+
+def explain(
+    model: Model,
+    *inputs: ArrayLike,
+    op: int,
+    at: Sequence[int],
+    runtime: str = "reference",
+    backend: str = "numpy",
+) -> Explanation:
+    """Work out one output value of one operator step by step, and under each runtime's rule.
+
+    Parameters
+    ----------
+    model : Model
+    *inputs : arrays
+    op : int
+        The operator's number, from 0.
+    at : sequence of ints
+        A place in its output. Leading axes of length 1 may be left out.
+    runtime, backend : str
+        As for `Model.run`, which computes the operator's inputs and `value`.
+
+    Examples
+    --------
+    >>> import acl_mini as am
+    >>> model, x = am.load_tflite(am.DIGITS_MODEL), np.load(am.DIGITS_SAMPLE)
+    >>> explain(model, x, op=3, at=(0, 9)).runtimes
+    {'micro': 47, 'reference': 46, 'optimized': 47, 'xnnpack': 46}
+    """
+    operator, arrays, output = operands(model, inputs, op, runtime, backend)
+    place = _place(at, operator)
+    values, worked = {}, {}
+    for name in RUNTIMES:
+        with contextlib.suppress(ValidationError):  # Only for a runtime that has no such kernel.
+            values[name] = run_operator(operator, *arrays, runtime=name)[place].item()
+            worked[name] = _work(operator, arrays, place, name)
+    return Explanation(operator, place, runtime, output[place].item(), values, worked)
+
+
+def _work(op: Operator, inputs: Sequence[Array], at: Place, runtime: str) -> Worked:
+    rule = rule_for(op, runtime)
+    question = Question(op, inputs, at, runtime, split(rule, 0)[0], bool(in_tail(op, rule)[at]))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return WORKERS[op.kind](question)
+
+
+def _place(at: Sequence[int], op: Operator) -> Place:
+    shape, given = op.output.shape, np.ravel(at).tolist()
+    missing = len(shape) - len(given)
+    if missing < 0 or any(length != 1 for length in shape[:missing]):
+        raise ValidationError(
+            f"at is {tuple(given)} but {op} has an output of shape {shape}; give an index an axis."
+        )
+    axes = enumerate(zip([0] * missing + given, shape, strict=True))
+    return tuple(integer(f"at, on axis {n} of {shape},", i, 0, size - 1) for n, (i, size) in axes)

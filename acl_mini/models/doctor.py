@@ -1,0 +1,75 @@
+"""`acl-mini doctor`: which OpenCL devices there are, and whether the chosen one is exact."""
+
+import platform
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+
+import numpy as np
+
+from ..core import device
+from ..core.errors import BuildError, DeviceError
+from .diagnose.layout import printable, table
+from .doctor_cases import Case, cases
+
+
+def examine(say: Callable[[str], object]) -> bool:
+    """Report line by line, and return whether every kernel that the device can run is right.
+
+    Raises `DeviceError`, with what to install, if there is no usable device.
+    """
+    packages = ", ".join(f"{name} {version(name)}" for name in ("acl-mini", "numpy"))
+    say(f"{packages}, Python {platform.python_version()}, {platform.system()} {platform.machine()}")
+    for line in _device_lines():
+        say(line)
+    chosen = device.current()
+    say(f"\nUsing {chosen.name}. Tuned forms: {', '.join(sorted(chosen.features)) or 'none'}.")
+    say("Checking each kernel against NumPy. The first time, each has to be compiled.")
+
+    checks, failed, skipped = cases(), 0, 0
+    for name, case in checks.items():
+        verdict = _verdict(case)
+        failed += verdict.startswith("FAILED")
+        skipped += verdict.startswith("skipped")
+        say(f"  {name:{max(map(len, checks))}}  {printable(verdict)}")
+    if failed:
+        say(
+            f"\n{failed} of {len(checks)} checks FAILED. Use backend='numpy', another device, or "
+            "ACL_MINI_DISABLE=all, which leaves out the tuned forms."
+        )
+    else:
+        others = f" The device cannot run the other {skipped}." if skipped else ""
+        say(f"\nAll {len(checks) - skipped} checks gave NumPy's bytes.{others}")
+    return not failed
+
+
+def _device_lines() -> Iterator[str]:
+    try:
+        from ..core.drivers import list_devices
+    except ImportError:
+        return  # Opening the device will say why.
+    if devices := list_devices():
+        yield "\nOpenCL devices (set PYOPENCL_CTX to choose):"
+        rows = (
+            (key, x.name.strip(), x.platform.name, x.driver_version) for key, x in devices.items()
+        )
+        yield from table(rows, "<<<<")
+
+
+def _verdict(case: Case) -> str:
+    expected = case(backend="numpy")
+    try:
+        actual = case(backend="opencl")
+    except Exception as error:  # A driver can fail in any way, and the other checks should go on.
+        refused = isinstance(error, DeviceError) and not isinstance(error, BuildError)
+        return f"{'skipped' if refused else 'FAILED'}: {' '.join(str(error).split())[:300]}"
+    ours, theirs = _bytes(expected), _bytes(actual)
+    if ours == theirs:
+        return "ok"
+    wrong = sum(a != b for a, b in zip(ours, theirs, strict=False))
+    return f"FAILED: {wrong + abs(len(ours) - len(theirs))} of {len(ours)} bytes differ"
+
+
+def _bytes(result: object) -> bytes:
+    if isinstance(result, tuple | list):
+        return b"".join(map(_bytes, result))
+    return np.asarray(result).tobytes()

@@ -1,0 +1,126 @@
+"""A small job for every kernel. Sizes are odd, so that each has whole vectors and a tail."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..core.tensor import Array
+from ..functions.convolution import conv2d
+from ..functions.depthwise import depthwise_conv2d
+from ..functions.gemmlowp import gemmlowp
+from ..functions.old_values import old_values
+from ..functions.optical_flow import track_points
+from ..functions.pyramid import gaussian_pyramid
+from ..kernels import direct_convolution_output_stage as direct
+from ..kernels.dequantize import dequantize
+from ..kernels.fixed_point import rounding_divide_by_pot, rounding_doubling_high_mul
+from ..kernels.interleave_4x4 import interleave_4x4
+from ..kernels.matrix_a_reduction import matrix_a_reduction
+from ..kernels.matrix_b_reduction import matrix_b_reduction
+from ..kernels.quantization_parameters import quantization_parameters
+from ..kernels.quantize import quantize
+from ..kernels.quantize_down import quantize_down
+from ..kernels.requantize import requantize
+from ..kernels.scharr import scharr
+from ..kernels.stage_parameters import OutputStage
+from ..kernels.transpose_1xw import transpose_1xw
+from .graph import ModelTensor, Operator
+from .replay import run_operator
+
+Case = Callable[..., Any]  # It takes `backend=`, and returns an array or several.
+CHANNELS = 37
+IMAGES = (1, 9, 11, CHANNELS)
+
+
+def cases() -> dict[str, Case]:
+    """Each check under the name that the report gives it."""
+    calls = [*_arithmetic(), *_products(), *_tracking()]
+    return {call.func.__name__: call for call in calls} | _operators()
+
+
+def _codes(*shape: int, dtype: DTypeLike = np.int8) -> Array:
+    return np.random.default_rng(shape).integers(0, 256, shape).astype(dtype)
+
+
+def _stage(factor: float) -> OutputStage:
+    return OutputStage.from_scales(1, np.linspace(factor, 2 * factor, CHANNELS), 1, -3)
+
+
+def _arithmetic() -> list[partial[Any]]:
+    acc, bias = (_codes(*shape).astype(np.int32) * 3 for shape in (IMAGES, (CHANNELS,)))
+    real = _codes(*IMAGES) * np.float32(0.05)  # At a scale of 0.1, half are ties or next to one.
+    info = direct.DirectConvolutionLayerOutputStageKernelInfo(2**30, 2, 5, np.uint8)
+    return [
+        partial(rounding_doubling_high_mul, acc, 2**30),
+        partial(rounding_divide_by_pot, acc, 2),
+        partial(requantize, acc, 2**30, 1),
+        partial(quantization_parameters, real),
+        partial(quantize, real, 0.1, 3),
+        partial(dequantize, _codes(*IMAGES), 0.1, 3),
+        partial(quantize_down, acc, _stage(0.125), bias),
+        partial(direct.direct_convolution_output_stage, acc, bias, info),
+    ]
+
+
+def _products() -> list[partial[Any]]:
+    a, b, x = _codes(21, 70), _codes(70, CHANNELS), _codes(*IMAGES)
+    layer: dict[str, Any] = {"bias": np.arange(CHANNELS, dtype=np.int32), "stage": _stage(2**-11)}
+    return [
+        partial(transpose_1xw, b),
+        partial(interleave_4x4, a),
+        partial(matrix_a_reduction, a),
+        partial(matrix_b_reduction, b),
+        partial(gemmlowp, a, b, 7, -2, **layer),
+        partial(conv2d, x, _codes(CHANNELS, 3, 3, CHANNELS), 7, padding="same", **layer),
+        partial(depthwise_conv2d, x, _codes(1, 3, 3, CHANNELS), 7, padding="same", **layer),
+    ]
+
+
+def _tracking() -> list[partial[Any]]:
+    y, x = np.mgrid[:67, :75]
+    old, new = (np.uint8(128 + 100 * np.sin((x - dx) / 5) * np.cos(y / 4)) for dx in (0, 1.5))
+    points = np.float32([[30, 30], [41.25, 35.5], [1, 1]])
+    return [
+        partial(scharr, old),
+        partial(gaussian_pyramid, old, 3),
+        partial(old_values, old, points),
+        partial(track_points, old, new, points),
+    ]
+
+
+def _operators() -> dict[str, Case]:
+    """The kernels that only models use, under each rule that has a kernel or a branch."""
+
+    def tensor(scale: float, zero_point: int, shape: tuple[int, ...] = IMAGES) -> ModelTensor:
+        return ModelTensor(0, "", shape, np.dtype(np.int8), np.float32(scale), zero_point)
+
+    def case(op: Operator, runtime: str) -> Case:
+        arrays = [(_codes(*x.shape) // (1 + n)).astype(x.dtype) for n, x in enumerate(op.inputs)]
+        return partial(run_operator, op, *arrays, runtime=runtime)
+
+    x, y, real = tensor(0.25, 3), tensor(1.0, -5), ModelTensor(0, "", IMAGES, np.dtype(np.float32))
+    pooled, mean = tensor(0.25, 3, (1, 5, 6, CHANNELS)), tensor(0.1, 1, (1, 1, 1, CHANNELS))
+    pool: dict[str, Any] = {"pool_size": (3, 3), "stride": (2, 2), "padding": "same"}
+    padded, padding = tensor(0.25, 3, (1, 10, 13, CHANNELS)), ((0, 0), (1, 0), (0, 2), (0, 0))
+    jobs = [
+        (Operator(0, "ADD", (x, y), y), "reference"),
+        (Operator(0, "MAX_POOL_2D", (x,), pooled, **pool), "reference"),
+        (Operator(0, "AVERAGE_POOL_2D", (x,), pooled, **pool), "reference"),
+        (Operator(0, "MEAN", (x,), mean, axes=(1, 2), keep_dims=True), "optimized"),
+        (Operator(0, "PAD", (x,), padded, padding=padding), "reference"),
+        (Operator(0, "SOFTMAX", (x,), tensor(1 / 256, -128)), "reference"),
+        (Operator(0, "SOFTMAX", (x,), tensor(1 / 256, -128)), "xnnpack"),
+        (Operator(0, "QUANTIZE", (x,), y), "optimized"),
+        (Operator(0, "QUANTIZE", (real,), tensor(2.0, 1)), "optimized"),
+        (Operator(0, "DEQUANTIZE", (tensor(0.1, 3),), real), "optimized"),
+    ]
+    named = {f"{op.kind} of {op.inputs[0].dtype}, as {how}": case(op, how) for op, how in jobs}
+    # The two float rules are where devices differ most.
+    acc = _codes(*IMAGES).astype(np.int32)
+    for rule in ("float32", "float64"):
+        stage = OutputStage.from_scales(1, 0.1, 1, rounding=rule)
+        named[f"quantize_down in {rule}"] = partial(quantize_down, acc, stage)
+    return named

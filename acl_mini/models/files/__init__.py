@@ -1,0 +1,1 @@
+"""Tensors on disk: reading what users save, and writing dumps and test vectors."""

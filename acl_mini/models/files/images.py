@@ -1,0 +1,48 @@
+"""An image file as the pixels that a model's input has room for."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from ...core.errors import ValidationError
+from ...core.tensor import Array
+from ..graph import ModelTensor
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".pgm", ".ppm")
+MODES = {1: "L", 3: "RGB"}
+
+
+def read_pixels(path: Path, tensor: ModelTensor) -> tuple[Array, str]:
+    """uint8 pixels in the tensor's shape, and what was done to get them."""
+    from PIL import Image, ImageOps
+
+    shape = (*tensor.shape, 1) if len(tensor.shape) == 3 else tensor.shape
+    if len(shape) != 4 or shape[0] != 1 or shape[3] not in MODES:
+        raise ValidationError(
+            f"{path} is an image but the model takes shape {tensor.shape}, not "
+            "(1, height, width, 1 or 3); pass its values as .npy, text or raw bytes."
+        )
+    _, height, width, channels = shape
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("error", Image.DecompressionBombWarning)
+        try:
+            image = ImageOps.exif_transpose(Image.open(file))
+            image.load()
+        except Exception as error:  # Each of Pillow's decoders fails in its own way.
+            reason = "" if isinstance(error, Image.UnidentifiedImageError) else f" ({error})"
+            raise ValidationError(f"{path} cannot be read as an image{reason}.") from None
+    if image.mode[0] in "IF":
+        raise ValidationError(f"{path} has more than 8 bits a channel; save it with 8, or as .npy.")
+
+    done = [f"{image.width} x {image.height} image"]
+    image = image.convert("RGBA")
+    if np.min(image.getchannel("A")) < 255:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+        done.append("laid on white")
+    image = image.convert(MODES[channels])
+    done.append("as RGB" if channels == 3 else "as grey")
+    if image.size != (width, height):
+        image = image.resize((width, height), Image.Resampling.BILINEAR)
+        done.append(f"resized to {width} x {height} (Pillow's bilinear)")
+    return np.asarray(image).reshape(tensor.shape), ", ".join(done)
