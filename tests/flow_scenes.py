@@ -1,9 +1,14 @@
-"""Pairs of frames whose true motion is known, for the tracker's tests and its benchmark."""
+"""Pairs of frames whose true motion is known, for the tracker's tests and its benchmark.
+
+`python -m tests.flow_scenes` prints the accuracy figures of docs/kernels/tracker.md.
+"""
 
 import functools
 from typing import NamedTuple
 
 import numpy as np
+
+import acl_mini as am
 
 
 class Scene(NamedTuple):
@@ -36,10 +41,10 @@ def grey(image):
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
-def corners(image, count):
+def corners(image, count, spacing=7):
     import cv2
 
-    return cv2.goodFeaturesToTrack(image, count, 0.01, 7)[:, 0]
+    return cv2.goodFeaturesToTrack(image, count, 0.01, spacing)[:, 0]
 
 
 @functools.cache
@@ -54,7 +59,7 @@ def motorcycle():
 
 
 @functools.cache
-def moved_photo(name, dx, dy, count=500):
+def moved_photo(name, dx, dy, count=500, spacing=7):
     """A photograph and a moved copy. Both are cropped, so that real pixels enter at the edges."""
     import cv2
     import skimage.data
@@ -62,7 +67,7 @@ def moved_photo(name, dx, dy, count=500):
     old = grey(getattr(skimage.data, name)())
     new = cv2.warpAffine(old, np.float32([[1, 0, dx], [0, 1, dy]]), old.shape[::-1])
     old, new = (image[16:-16, 16:-16].copy() for image in (old, new))
-    points = corners(old, count)
+    points = corners(old, count, spacing)
     return Scene(old, new, points, points + np.array([dx, dy]))
 
 
@@ -71,3 +76,21 @@ def waves(height, width, dx=0.0, dy=0.0):
     y, x = np.mgrid[:height, :width] - np.array([dy, dx])[:, None, None]
     ripples = np.sin(0.35 * x + 0.1 * y) + np.sin(0.3 * y - 0.12 * x) + np.sin(0.11 * (x + y))
     return np.rint(128 + 40 * ripples).astype(np.uint8)
+
+
+MOVEMENTS = [(0.25, 0), (0.5, -0.25), (3.25, -1.75), (-6.375, -9.25)]
+# How to make each scene, and how many levels to use on it.
+SCENES = {"motorcycle": (motorcycle, 5)} | {
+    f"{name}{movement}": (functools.partial(moved_photo, name, *movement), 3)
+    for name in ("camera", "brick", "astronaut")
+    for movement in MOVEMENTS
+}
+
+
+if __name__ == "__main__":
+    print('scene | "skip" | "extend" | OpenCV: median error, points within a pixel')
+    for name, (make, levels) in SCENES.items():
+        scene = make()
+        ours = [am.track_points(*scene[:3], levels=levels, edges=e) for e in ("skip", "extend")]
+        scores = [scene.score(*tracks) for tracks in (*ours, scene.opencv(levels))]
+        print(name, *(f"{median:.4f}, {close}" for median, close in scores), sep=" | ")

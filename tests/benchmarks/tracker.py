@@ -17,8 +17,9 @@ def rows():
     # Large movements take many steps. Small ones leave mostly the fixed costs.
     for name, scene, levels in [
         ("stereo pair", motorcycle(), 5),
-        ("moved photo", moved_photo("camera", 3.25, -1.75, count=1000), 3),
+        ("moved photo", moved_photo("camera", 3.25, -1.75, count=1000, spacing=5), 3),
     ]:
+        assert len(scene.points) == 1000
         theirs = partial(scene.opencv, levels)
         their_median, their_close = scene.score(*theirs())
         track = partial(am.track_points, *scene[:3], levels=levels, edges="extend")
@@ -30,5 +31,5 @@ def rows():
         *times, their_time = race(*calls.values(), theirs)
         note = f"median error {median:.3f} px, OpenCV's {their_median:.3f}"
         for (backend, target), seconds in zip(TARGETS.items(), times, strict=True):
-            work = f"track {len(scene.points):,} points, {name}, {levels} levels, {backend}"
+            work = f"track 1,000 points, {name}, {levels} levels, {backend}"
             yield Row(work, seconds, "cv2.calcOpticalFlowPyrLK", their_time, target, note)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import acl_mini as am
 from acl_mini.core import device
 from tests import exact_flow
-from tests.flow_scenes import motorcycle, moved_photo, waves
+from tests.flow_scenes import SCENES, waves
 from tests.support import assert_same, golden_cases
 
 OLD, NEW = waves(30, 36), waves(30, 36, 0.75, -0.5)
@@ -103,14 +103,6 @@ def test_sums_do_not_overflow_on_black_and_white(form, pattern, size):
     assert_tracks(tracks, *expected, form)
     assert tracks.found.all()
     np.testing.assert_allclose(tracks.points, [[75, 74]], rtol=0, atol=0.1)
-
-
-MOVEMENTS = [(0.25, 0), (0.5, -0.25), (3.25, -1.75), (-6.375, -9.25)]
-SCENES = {"motorcycle": (motorcycle, 5)} | {
-    f"{name}{movement}": (functools.partial(moved_photo, name, *movement), 3)
-    for name in ("camera", "brick", "astronaut")
-    for movement in MOVEMENTS
-}
 
 
 @pytest.mark.large

@@ -81,10 +81,11 @@ def test_any_points_records_match_exact_integers(form, points, size, edges):
     assert_exact_records(NOISE, points, form, size, edges)
 
 
-def test_ties_and_a_negative_weight_match_exact_integers(form):
-    tied_weight, tied_samples, overshoot = (5 + 2**-15, 6), (6.5, 7.5), (6.000019, 6.000019)
-    assert exact_flow.weights(*tied_weight) == [16384, 1, 0, -1]
-    points = [tied_weight, tied_weight[::-1], tied_samples, (7 + 1 / 64, 5), overshoot]
+def test_tied_weights_and_tied_samples_match_exact_integers(form):
+    # Beside a weight of a half, a weight that is off by one tips the samples' own ties.
+    tied = [(5.5 + 2**-15, 6), (5.5 - 2**-15, 6), (5.5 + 3 * 2**-15, 6)]
+    assert exact_flow.weights(*tied[0]) == [8192, 8193, 0, -1]
+    points = [*tied, *(point[::-1] for point in tied), (6.5, 7.5), (7 + 1 / 64, 5)]
     assert_exact_records(NOISE, points, form, 9, "skip")
 
 
@@ -110,6 +111,15 @@ def test_the_gradient_matrix_does_not_overflow(backend):
     most = 169 * 4080**2
     assert most > 2**31
     assert kernel.result().tolist() == [(most, -most, most), (most, 169 * 4080 * 7, 169 * 49)]
+
+
+def test_a_singular_matrix_is_refused_where_rounding_lifts_its_eigenvalue(backend):
+    (image, tracks, records, _), options = CALLS[IterateKernel]
+    n = 8_500_000_595
+    matrices = np.array([(9 * n, 3 * n, n)], structs.GRADIENT_MATRIX)
+    kernel = IterateKernel(backend)
+    kernel.configure(image, tracks[:1], records[:1, :3, :3], matrices, **options)
+    assert not kernel.result()["found"][0]
 
 
 def stage_calls():
