@@ -6,16 +6,9 @@ import acl_mini as am
 from tests import exact
 
 
-def codes(rng, shape, dtype):
-    """Random codes, of which about a fifth are the type's two extremes."""
-    limits = np.iinfo(dtype)
-    values = rng.integers(limits.min - 30, limits.max + 31, shape)
-    return np.clip(values, limits.min, limits.max).astype(dtype)
-
-
 def random_stage(rng, channels, depth, rounding="double", dtype=np.int8, **options):
     """A per-channel stage that leaves most sums of `depth` products unsaturated."""
-    scale = rng.uniform(0.5, 1, channels) / (400 * max(depth, 1))
+    scale = rng.uniform(0.5, 1, channels) / (300 * max(depth, 1) ** 0.75)
     zero_point = 120 if dtype == np.uint8 else -7
     return am.OutputStage.from_scales(
         1, scale, 1, zero_point, rounding=rounding, dtype=dtype, **options
@@ -66,3 +59,15 @@ def depthwise_conv2d(
     sources = np.arange(weights.shape[-1]) // (weights.shape[-1] // x.shape[-1])
     products = cut[..., sources] * centred(weights[0], weight_zero_point)
     return finish(products.sum(axis=(3, 4)), bias, stage)
+
+
+def random_walk(rng):
+    """A batch's first three lengths, a filter's size, and a way over the images that fits."""
+    size, stride, dilation = (tuple(rng.integers(1, top, 2).tolist()) for top in (5, 4, 3))
+    padding = ["valid", "same", rng.integers(0, 5, (2, 2)).tolist()][rng.integers(3)]
+    spans = (np.array(size) - 1) * dilation + 1
+    least = 1 if padding == "same" else spans
+    if isinstance(padding, list):
+        least = np.maximum(spans - np.sum(padding, axis=1), 1)
+    image = (rng.integers(1, 3), *(least + rng.integers(0, 5, 2)))
+    return image, size, {"stride": stride, "padding": padding, "dilation": dilation}

@@ -25,7 +25,7 @@ def im2col(x: Array, zero_point: int, geometry: Geometry, rows: slice, columns: 
     # Padding stands for a real 0.0, and the code for that is the zero point.
     patches = np.full((*outputs, *patch), zero_point, x.dtype)
     for tap_y, tap_x, pixels, served in geometry.taps(x, rows, columns):
-        patches[*served, tap_y, tap_x] = pixels
+        patches[served][..., tap_y, tap_x, :] = pixels
     return patches.reshape(*outputs, -1)
 
 

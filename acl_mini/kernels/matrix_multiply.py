@@ -91,7 +91,8 @@ class MatrixMultiplyKernel(Kernel):
             return matrix_multiply(a, self._b[*batch, :, columns])
         # With one b, the batches of a are just more rows.
         tall = a.reshape(math.prod(a.shape[:-1]), a.shape[-1])
-        return matrix_multiply(tall, self._b[..., columns]).reshape(*a.shape[:-1], -1)
+        b = self._b.reshape(self._b.shape[-2:])[:, columns]
+        return matrix_multiply(tall, b).reshape(*a.shape[:-1], -1)
 
     def _opencl(self) -> Launch:
         m, (k, n) = self._a.shape[-2], self._b.shape[-2:]

@@ -1,6 +1,7 @@
 """Choosing a fused form of the depthwise convolution and its output stage."""
 
 from ..geometry import Geometry
+from .depthwise_cpu import cpu_depthwise
 from .depthwise_gpu import gpu_depthwise
 from .fused import Layer, Plan
 
@@ -9,4 +10,4 @@ def tuned_depthwise(layer: Layer, geometry: Geometry, features: frozenset[str]) 
     """The launches that fill `layer.out`, if the device has a fused form."""
     if "gpu" in features:
         return gpu_depthwise(layer, geometry)
-    return None
+    return cpu_depthwise(layer, geometry, features) if "cpu" in features else None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...core import device
+from ...core import plan
 from ...core.kernel import Operation
 from ...core.launch import Launch
 from ...core.tensor import Array, Tensor
@@ -37,13 +37,12 @@ class Fused(Operation):
 
     def __init__(self, launches: Sequence[Launch], out: Tensor) -> None:
         super().__init__("opencl")
-        for launch in launches:
-            device.current().function(launch)
         self._launches, self._output = launches, out
+        self._plan = plan.Plan(launches, out)
 
     def __repr__(self) -> str:
         return f"Fused({', '.join(launch.function for launch in self._launches)})"
 
     def run(self) -> None:
         """Make the launches."""
-        device.current().run(self._launches, self._output)
+        self._plan.run()

@@ -1,6 +1,7 @@
 """Choosing a fused form of the whole matrix product: zero points, bias and output stage too."""
 
 from .fused import Layer, Plan
+from .gemm_cpu import cpu_gemm
 from .gemm_gpu import gpu_gemm
 
 
@@ -8,4 +9,4 @@ def tuned_gemm(layer: Layer, features: frozenset[str]) -> Plan | None:
     """The launches that fill `layer.out`, if the device has a fused form."""
     if "gpu" in features:
         return gpu_gemm(layer, features)
-    return None
+    return cpu_gemm(layer, features) if "cpu" in features else None

@@ -1,0 +1,79 @@
+// One idea: keep a tile of sums in registers, so that each value loaded is used many times.
+// Around that tile, blocks are sized so that its inputs come from the nearest caches.
+//
+// A `dot` file comes first. It says how a 32-bit lane holds GROUP consecutive Values of k, and
+// gives multiply_add() for a Vector of lanes. B is packed in panels of two Vectors.
+#include "gemm_pack_cpu.cl"
+#include "finish_cpu.cl"
+
+// Rows of a block lie an odd number of cache lines apart, so they do not evict one another.
+#define A_PITCH (LANES + 16)
+#define ACC_PITCH (BLOCK_COLUMNS + 16)
+typedef int __attribute__((ext_vector_type(PANEL / 2), aligned(4))) Sums;
+
+// `rows` is a constant wherever this is inlined, so `sums` dissolves into registers.
+TARGET INLINE void tile(int rows, const Lane *a, global const Vector *b, int lanes,
+                        int *acc, bool accumulate)
+{
+    Vector sums[ROWS][2] = {0};
+    for (long lane = 0; lane < lanes; lane++) {
+        Vector left = b[2 * lane], right = b[2 * lane + 1];
+#pragma unroll
+        for (int r = 0; r < rows; r++) {
+            Vector copies = a[r * A_PITCH + lane];
+            sums[r][0] = multiply_add(sums[r][0], copies, left);
+            sums[r][1] = multiply_add(sums[r][1], copies, right);
+        }
+    }
+#pragma unroll
+    for (int i = 0; i < 2 * rows; i++) {
+        Sums *total = (Sums *)(acc + i / 2 * ACC_PITCH) + i % 2;
+        Sums part = __builtin_convertvector(sums[i / 2][i % 2], Sums);
+        *total = accumulate ? *total + part : part;
+    }
+}
+
+// Every row of the block meets one panel, which stays in the first-level cache meanwhile.
+#define TILES_OF(count)                        \
+    for (; r + count <= rows; r += count)      \
+        tile(count, a + r * A_PITCH, (global const Vector *)b, lanes, acc + r * ACC_PITCH, accumulate)
+
+TARGET __attribute__((noinline)) void sweep(int rows, const Lane *a, global const Lane *b,
+                                            int lanes, int *acc, bool accumulate)
+{
+    int r = 0;
+    TILES_OF(ROWS);
+    TILES_OF(ROWS / 3);
+    TILES_OF(1);
+}
+
+// One work item per block of the output.
+kernel void gemm_blocks(global const uchar *a, global const Lane *packed,
+                        global const int *b_zero_point, global const Sizes *sizes, FINISH_PARAMETERS)
+{
+    Sizes s = *sizes;
+    long across = ceil_div(s.n, s.columns), down = ceil_div(s.m, s.rows);
+    long item = get_global_id(0), batch = item / (across * down);
+    long top = item % down * s.rows, left = item / down % across * s.columns;
+    int rows = min(s.rows, s.m - top), columns = min(s.columns, s.n - left);
+    global const uchar *a_end = a + s.batches * s.m * s.k;
+    a += (batch * s.m + top) * s.k;
+    packed += panel_start(s, batch, left);
+
+    Lane block[BLOCK_ROWS * A_PITCH] __attribute__((aligned(64)));
+    int acc[BLOCK_ROWS * ACC_PITCH] __attribute__((aligned(64)));
+    for (long k = 0; k < s.k; k += LANES * GROUP) {
+        int depth = min((long)LANES * GROUP, s.k - k);
+        for (int r = 0; r < rows; r++)
+            pack_row(a + r * s.k + k, a_end, depth, s.a_flip, s.a_zero_point, block + r * A_PITCH);
+        for (int c = 0; c < columns; c += PANEL)
+            sweep(rows, block, packed + panel_start(s, 0, c) + k / GROUP * PANEL,
+                  ceil_div(depth, GROUP), acc + c, k > 0);
+    }
+    for (int r = 0; r < rows; r++) {
+#if GROUP == 4
+        add_offsets(acc + r * ACC_PITCH, columns, a + r * s.k, packed, b_zero_point + left, s);
+#endif
+        FINISH(acc + r * ACC_PITCH, columns, (batch * s.m + top + r) * s.n + left, left);
+    }
+}
