@@ -82,7 +82,7 @@ def _products() -> list[partial[Any]]:
 def _tracking() -> list[partial[Any]]:
     y, x = np.mgrid[:67, :75]
     old, new = (np.uint8(128 + 100 * np.sin((x - dx) / 5) * np.cos(y / 4)) for dx in (0, 1.5))
-    points = np.float32([[30, 30], [41.25, 35.5], [1, 1]])
+    points = np.array([[30, 30], [41.25, 35.5], [1, 1]], np.float32)
     return [
         partial(scharr, old),
         partial(gaussian_pyramid, old, 3),

@@ -88,16 +88,17 @@ def find_causes(
     roundings = [f"rounding:{rule}" for rule in rules]
 
     def outcome(culprits: Sequence[Operator], *faults: str) -> Array:
-        values = dict(ours)
-        for op in suspects[suspects.index(culprits[0]) :]:
-            inputs = [values[x.index] for x in op.inputs]
-            try:
-                values[op.output.index] = with_faults(
-                    op, inputs, runtime, faults * (op in culprits)
-                )
-            except ValidationError:  # Such as a multiplier that the fault takes out of range.
-                return ours[last.output.index]
-        return values[last.output.index]
+        changed: dict[int, Array] = {}
+        for op in suspects:
+            if op in culprits or any(x.index in changed for x in op.inputs):
+                inputs = [changed.get(x.index, ours[x.index]) for x in op.inputs]
+                try:
+                    y = with_faults(op, inputs, runtime, faults if op in culprits else ())
+                except ValidationError:  # Such as a multiplier that the fault takes out of range.
+                    break
+                if not np.array_equal(y, ours[op.output.index]):
+                    changed[op.output.index] = y
+        return changed.get(last.output.index, ours[last.output.index])
 
     causes: dict[str, Cause] = {}
 
@@ -114,8 +115,9 @@ def find_causes(
                 attempt(culprits, fault)
     # A kernel with a fault may also round in its own way. That leaves it a step from the fault's.
     for fault in () if causes else FAULTS:
-        if _within_a_step(outcome([last], fault), theirs):
-            for rounding in roundings:
+        alone = outcome([last], fault)
+        if alone is not ours[last.output.index] or fault.startswith("float32-multiplier"):
+            for rounding in roundings if _within_a_step(alone, theirs) else ():
                 attempt([last], fault, rounding)
     return list(causes.values())
 

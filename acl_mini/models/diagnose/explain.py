@@ -72,7 +72,8 @@ class Explanation:
             lines += ["", *rows]
         lines += ["", *table(((s.name, s.result, s.working) for s in steps), "<><")]
         lines += ["", "Given the same inputs to this operator:"]
-        return "\n".join([*lines, *table(map(self._verdict, RUNTIMES), "<><<")])
+        heading = "runtime", "value", "rule", "roundings, before the zero point"
+        return "\n".join([*lines, *table([heading, *map(self._verdict, RUNTIMES)], "<><<")])
 
     def _verdict(self, runtime: str) -> tuple[object, ...]:
         if runtime not in self.runtimes:

@@ -19,8 +19,10 @@ from .folder import write_files
 
 INDEX_NAME, FORMAT = "dump.json", 1
 # A number that says what it counts; then one that does not. Free text may follow either.
-NUMBERED = re.compile(r"(op|operator|tensor|t)[ _-]?(\d{1,9})(?:[ _.-].*)?")
-LOOSELY_NUMBERED = re.compile(r"(input|output|layer|node|)[ _-]?(\d{0,9})(?:(?<=\d)[ _.-].*)?")
+NUMBERED = re.compile(r"(op|operator|tensor|t)[ _-]?(\d{1,9})(?:[ _.-].*)?", re.S)
+LOOSELY_NUMBERED = re.compile(
+    r"(input|output|layer|node|)[ _-]?(\d{0,9})(?:(?<=\d)[ _.-].*)?", re.S
+)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ MODES = {1: "L", 3: "RGB"}
 
 def read_pixels(path: Path, tensor: ModelTensor) -> tuple[Array, str]:
     """uint8 pixels in the tensor's shape, and what was done to get them."""
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     shape = (*tensor.shape, 1) if len(tensor.shape) == 3 else tensor.shape
     if len(shape) != 4 or shape[0] != 1 or shape[3] not in MODES:
@@ -30,14 +30,14 @@ def read_pixels(path: Path, tensor: ModelTensor) -> tuple[Array, str]:
             image = ImageOps.exif_transpose(Image.open(file))
             image.load()
         except Exception as error:  # Each of Pillow's decoders fails in its own way.
-            reason = "" if isinstance(error, Image.UnidentifiedImageError) else f" ({error})"
+            reason = "" if isinstance(error, UnidentifiedImageError) else f" ({error})"
             raise ValidationError(f"{path} cannot be read as an image{reason}.") from None
     if image.mode[0] in "IF":
         raise ValidationError(f"{path} has more than 8 bits a channel; save it with 8, or as .npy.")
 
     done = [f"{image.width} x {image.height} image"]
     image = image.convert("RGBA")
-    if np.min(image.getchannel("A")) < 255:
+    if np.asarray(image)[..., 3].min() < 255:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
         done.append("laid on white")
     image = image.convert(MODES[channels])

@@ -10,6 +10,7 @@ from ...core.errors import ValidationError
 from ...core.tensor import Array
 
 COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*", re.DOTALL)
+PYTHON_LIST = re.compile(r"\s*(?:\w+\s*=\s*)?(?:[\w.]+\(\s*)?\[")  # x = np.array([
 WORD = re.compile(r"""[^\s,;|"'\[\](){}]+""")
 INTEGER = re.compile(r"([+-]?\d{1,18})[ul]*")
 HEX = re.compile(r"0x([\da-f]{1,16})[ul]*")
@@ -44,10 +45,15 @@ def _values_span(path: Path, text: str) -> tuple[int, int]:
     """Where the values lie: a declaration, or NumPy's `dtype=`, stands outside the brackets."""
     if (arrays := len(re.findall(r"=\s*\{", text))) > 1:
         raise ValidationError(f"{path} declares {arrays} arrays; keep one tensor in each file.")
-    for opening, closing in ("{}", "[]"):
-        if opening in text and closing in text:
-            return text.index(opening), text.rindex(closing)
-    return 0, len(text)
+    if "{" in text:
+        start, end = text.index("{"), text.rfind("}")
+    elif opening := PYTHON_LIST.match(text):
+        start, end = opening.end(), text.rfind("]")
+    else:
+        return 0, len(text)
+    if end < start:
+        raise ValidationError(f"{path} opens a bracket that it never closes; is it cut short?")
+    return start, end
 
 
 def _number(word: str, dtype: np.dtype[Any]) -> float | None:

@@ -1,0 +1,120 @@
+"""An export must be enough to recompute the layer, in C, in Verilog and in Python."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import acl_mini as am
+from acl_mini.models.digits import recorded
+from acl_mini.models.writer import FileOperator, FileTensor, write_tflite
+from tests import exact
+from tests.models.planted import ordinary
+from tests.models.recorded_cases import recorded_cases
+from tests.support import assert_same
+
+HERE = Path(__file__).parent
+STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
+HOSTILE = 'a*/ #error x\n#error y\r/* "../../z" \x1b[2J \u202e ??/ `include \\'
+
+
+def tool(name, *arguments, folder):
+    if shutil.which(name) is None:
+        pytest.skip(f"{name} is not installed")
+    done = subprocess.run([name, *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def layers():
+    padded = ordinary(np.uint8, relu6=True)
+    first = am.load_tflite(am.DIGITS_MODEL), np.load(am.DIGITS_SAMPLE), 512
+    return pytest.mark.parametrize(("model", "x", "size"), [first, (padded.model(), padded.x, 48)])
+
+
+@layers()
+def test_a_c_kernel_gets_the_expected_output_from_the_header(model, x, size, tmp_path):
+    assert am.export(model, x, op=0, folder=tmp_path) == [tmp_path / "op0.h"]
+    tool("cc", "-std=c99", *STRICT, "-I.", HERE / "bench.c", "-o", "bench", folder=tmp_path)
+    assert tool(tmp_path / "bench", folder=tmp_path) == f"{size} right\n"
+
+
+def test_a_verilog_bench_gets_the_expected_output_from_the_hex_files(tmp_path):
+    am.export(
+        am.load_tflite(am.DIGITS_MODEL),
+        np.load(am.DIGITS_SAMPLE),
+        op=3,
+        format="hex",
+        folder=tmp_path,
+        runtime="micro",
+    )
+    tool("iverilog", "-Wall", "-o", "bench", HERE / "bench.v", folder=tmp_path)
+    assert tool("vvp", "bench", folder=tmp_path) == "10 right\n"
+
+
+def test_the_header_of_every_kind_of_operator_compiles_as_c_and_cpp(tmp_path):
+    firsts = {(m.operators[0].kind, x.dtype): (m, x) for m, x, _ in recorded_cases()}
+    headers = []
+    for n, (model, x) in enumerate(firsts.values()):
+        if x.dtype == np.float32:
+            x = np.resize(np.float32([np.inf, -np.inf, np.nan, 1e-45, 1e30, 2]), x.shape)
+        for runtime in ("reference", "xnnpack"):
+            (path,) = am.export(model, x, op=0, folder=tmp_path / f"{n}{runtime}", runtime=runtime)
+            prefix = f"op{len(headers)}"
+            headers.append(path.read_text().replace("op0", prefix).replace("OP0", prefix.upper()))
+    (tmp_path / "all.h").write_text("".join(headers))
+    (tmp_path / "all.c").write_text('#include "all.h"\n')
+    tool("cc", "-std=c99", *STRICT, "-fsyntax-only", "all.c", folder=tmp_path)
+    tool("c++", "-xc++", *STRICT, "-fsyntax-only", "all.c", folder=tmp_path)
+
+
+def test_the_archive_and_the_hex_files_hold_the_real_runtimes_bytes(tmp_path):
+    real, model = recorded(), am.load_tflite(am.DIGITS_MODEL)
+    for form in ("npz", "hex"):
+        am.export(model, real.x[0], op=1, format=form, folder=tmp_path, runtime="xnnpack")
+    with np.load(tmp_path / "op1.npz") as file:
+        assert_same(file["input"], real.tensors["xnnpack"][0][0])
+        assert_same(file["output"], real.tensors["xnnpack"][1][0])
+        assert (file["format"], file["kind"], file["rule"]) == (1, "CONV_2D", "float32")
+        steps = np.rint(np.float32(file["accumulator"]) * np.float32(file["real_multiplier"]))
+        assert_same(file["output"], np.clip(steps - 128, -128, 127).astype(np.int8))
+        for name in ("input", "weights", "bias", "multiplier", "shift", "weights_scale", "output"):
+            _, *words = (tmp_path / f"op1_{name}.hex").read_text().splitlines()
+            expected = file[name].astype(file[name].dtype.newbyteorder(">"))
+            assert bytes.fromhex("".join(words)) == expected.tobytes()
+
+
+def test_an_additions_parameters_give_its_output(tmp_path):
+    model, x, outputs = next(c for c in recorded_cases() if c[0].operators[0].kind == "ADD")
+    (path,) = am.export(model, x, op=0, format="npz", folder=tmp_path)
+    with np.load(path) as file:
+        p = {name: x.item() if x.ndim == 0 else x for name, x in file.items()}
+
+    def term(code, role):
+        wide = (code - p[f"{role}_zero_point"]) * 2**20
+        return exact.requantize(wide, p[f"{role}_multiplier"], p[f"{role}_shift"])
+
+    def add(a, b):
+        steps = exact.requantize(term(a, "input") + term(b, "input1"), p["multiplier"], p["shift"])
+        return exact.clamp(steps + p["output_zero_point"], p["output_min"], p["output_max"])
+
+    assert_same(exact.each(add, x.dtype, p["input"], p["input1"]), outputs["reference"])
+
+
+def test_a_tensors_name_stays_inside_its_comment(tmp_path):
+    x, y = FileTensor(HOSTILE, (1, 2), np.int8, 1), FileTensor(HOSTILE, (1, 2), np.int8, 2)
+    model = am.load_tflite(write_tflite([FileOperator("QUANTIZE", [x], y)], [x], [y]))
+    for form in ("c", "hex", "npz"):
+        am.export(model, np.int8([[2, 4]]), op=0, format=form, folder=tmp_path / "out")
+    written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
+    names = {"op0.h", "op0.vh", "op0.npz", "op0_input.hex", "op0_output.hex"}
+    assert written == {f"out/{name}" for name in names}
+    for header in ("op0.h", "op0.vh"):
+        lines = (tmp_path / "out" / header).read_text("ascii").split("\n")
+        (line,) = [line for line in lines if "error" in line]
+        assert line.startswith("// name: ")
+        assert not set(line) & set('*?\\`#"\x1b\r')
+    (tmp_path / "main.c").write_text('#include "out/op0.h"\n')
+    tool("cc", "-std=c99", *STRICT, "-fsyntax-only", "main.c", folder=tmp_path)

@@ -1,0 +1,184 @@
+"""Inputs as people save them give the right codes, or a message that names the cause."""
+
+import io
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import acl_mini as am
+from acl_mini.models.graph import ModelTensor
+from tests.support import assert_same
+
+INT8 = ModelTensor(0, "x", (1, 2, 3, 1), np.dtype(np.int8), np.float32(0.5), 3)
+UINT8, FLOAT32 = (
+    replace(INT8, dtype=np.dtype(np.uint8)),
+    ModelTensor(0, "x", INT8.shape, np.dtype(np.float32)),
+)
+CODES = np.int8([-128, -1, 0, 5, 16, 127]).reshape(INT8.shape)
+PIXELS = np.uint8([[0, 127, 128], [133, 144, 255]])
+
+
+def npy(array, **options):
+    file = io.BytesIO()
+    np.save(file, array, **options)
+    return file.getvalue()
+
+
+def png(image, **options):
+    file = io.BytesIO()
+    image.save(file, "png", **options)
+    return file.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, tensor=INT8, **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return am.read_input(tmp_path / name, tensor, **options)
+
+    return read
+
+
+SAME_CODES = {
+    "spaces.txt": "-128 -1 0 5 16 127",
+    "windows.TXT": "\ufeff-128\r\n-1\r\n\r\n0\r\n5\r\n16\r\n127\r\n\r\n",
+    "old-mac.txt": "# codes\r-128\r-1\r0\r5\r16\r127",
+    "semicolons.csv": '"-128";"-1";"0";\n"5";"16";"127";\n;;;\n',
+    "typeset.tsv": "\u2212128\t\u22121\u00a00\n+5|016|127",
+    "list.json": "[[-128, -1, 0], [5, 16, 127]]",
+    "repr.txt": repr(CODES),
+    "savetxt.txt": "# 2 rows\n" + " ".join(f"{code:.18e}" for code in CODES.ravel()),
+    "braces.txt": "{-128, -1, 0, 5, 16, 127,}",
+    "array.h": "#include <stdint.h>\n/* 2 x 3, x = {1} */\nalignas(16) const int8_t x[2][3] = {\n"
+    "  {-128, -1, 0}, // row 0\n  {5, 16, 127}};\nconst int x_len = 6;",
+    "latin1.c": "// größe\nchar x[] = {-128, -1, 0, 5u, 16L, 127};".encode("latin-1"),
+    "xxd.cc": "unsigned char x[] = {0x80, 0xff, 0x00, 0x05, 0x10, 0x7F};\nunsigned int n = 6;",
+    "printf.log": "0xffffff80 0xffffffff 0x0 0x5 0x10 0x7f",
+    "writememh.hex": "// 0x00000000\n80\nff\n00\n05\n10\n7f\n",
+    "raw.bin": CODES.tobytes(),
+    "raw": CODES.tobytes(),
+    "exact.npy": npy(CODES),
+    "flat.npy": npy(CODES.ravel().astype(">i8")),
+    "fortran.npy": npy(np.asfortranarray(CODES.squeeze())),
+    "real.npy": npy((CODES - 3.0) * 0.5),
+    "real.txt": "-65.5f, -2., -1.5, 1e0, 6.5, 62",
+    "grey.png": png(Image.fromarray(PIXELS)),
+    "colour.png": png(Image.fromarray(PIXELS).convert("RGBA")),
+    "palette.png": png(Image.fromarray(PIXELS).convert("P")),
+}
+
+
+@pytest.mark.parametrize("name", SAME_CODES)
+def test_every_way_of_saving_gives_the_same_codes(read, name):
+    assert_same(read(name, SAME_CODES[name])[0], CODES)
+
+
+REFUSED = {
+    "utf16.txt": ("1 2 3 4 5 6".encode("utf-16"), "not UTF-8"),
+    "header.csv": ("/* one\ntwo */\npixel\n1,2,3,4,5,6", "line 3: 'pixel' is not a number"),
+    "short.txt": ("1 2 3 4 5", r"holds 5 values .* shape \(1, 2, 3, 1\)"),
+    "empty.txt": ("", "holds 0 values"),
+    "decimal-comma.csv": ("0,5;1,5;2;3;4;5", "a comma parts two"),
+    "unsigned.txt": ("1 2 3 4 5 200", "holds 200 .* from -128 to 127"),
+    "huge.txt": ("1 2 3 4 5 " + "9" * 5000, "line 1"),
+    "bare-hex.txt": ("1 2 3 4 5 7f", "Hex needs 0x"),
+    "wide.hex": ("1 2 3 4 5 100", "'100' is not a value of int8"),
+    "elided.txt": ("[1 2 3 ... 4 5 6]", "were not printed"),
+    "two.h": ("int a[] = {1, 2, 3};\nint b[] = {4, 5, 6};", "declares 2 arrays"),
+    "cut.h": ("char a[6] = {1, 2, 3, 4, 5, 6", "cut short"),
+    "label.log": ("op3[6]: 1 2 3 4 5 6", "'op3' is not a number"),
+    "nan.txt": ("1.5 2 3 4 5 nan", "NaN"),
+    "endless.txt": (" " * 2**21, "far too many"),
+    "text.dat": ("1 2 3 4 5 6", "has 11 bytes .* takes 6"),
+    "planes.npy": (npy(CODES.reshape(3, 2)), r"shape \(3, 2\) but the model takes \(1, 2, 3, 1\)"),
+    "batch.npy": (npy(np.tile(CODES, (2, 1, 1, 1))), r"shape \(2, 2, 3, 1\)"),
+    "unsigned.npy": (npy(PIXELS // 2), "is uint8 but .* is int8"),
+    "cut.npy": (npy(CODES)[:-1], "not a whole .npy file"),
+    "empty.npy": (b"", "not a whole .npy file"),
+    "boastful.npy": (
+        npy(CODES).replace(b"(1, 2, 3, 1), }      ", b"(99999999999999,), } "),
+        "not a whole",
+    ),
+    "words.npy": (npy(np.array(list("abcdef"))), "must hold integers or floats"),
+    "many.npz": (b"PK", "archive"),
+    "cut.png": (png(Image.fromarray(PIXELS))[:45], "cannot be read as an image"),
+    "deep.png": (png(Image.fromarray(PIXELS.astype(np.uint16))), "more than 8 bits"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_file_that_cannot_be_used_gets_its_name_and_the_cause(read, name):
+    content, cause = REFUSED[name]
+    with pytest.raises(am.ValidationError, match=f"{name}.*{cause}"):
+        read(name, content)
+
+
+def test_nothing_is_unpickled(read, tmp_path):
+    class Marker:
+        def __reduce__(self):
+            return (tmp_path / "unpickled").touch, ()
+
+    for content in (npy(np.array([Marker()] * 6), allow_pickle=True), pickle.dumps(Marker())):
+        with pytest.raises(am.ValidationError, match="of numbers"):
+            read("x.npy", content)
+    assert not (tmp_path / "unpickled").exists()
+
+
+def test_real_values_round_ties_away_and_the_note_counts_those_clamped(read):
+    codes, note = read("x.txt", "0.25 -0.25 1.25 62.2 62.3 -inf")
+    assert codes.ravel().tolist() == [4, 2, 6, 127, 127, -128]
+    assert "round(x / 0.5) + 3, ties away; 2 of 6 were out of range" in note
+
+
+def test_the_user_can_say_what_the_numbers_are(read):
+    def codes(*file, **options):
+        return read(*file, **options)[0].ravel().tolist()
+
+    assert codes("x.txt", "0 1 0 1 0 1") == [0, 1] * 3
+    assert codes("x.txt", "0 1 0 1 0 1", numbers="real") == [3, 5] * 3
+    assert codes("x.txt", "0.0 1.0 " * 3) == [3, 5] * 3
+    assert codes("x.txt", "0.0 1.0 " * 3, numbers="codes") == [0, 1] * 3
+    assert codes("x.bin", np.float32([0, 1] * 3).tobytes(), numbers="real") == [3, 5] * 3
+    with pytest.raises(am.ValidationError, match=r"holds 0\.5"):
+        codes("x.txt", "0.5 " * 6, numbers="codes")
+
+
+def test_a_float_input_takes_numbers_as_they_are(read):
+    values, _ = read("x.txt", "0.1 -2 3e-5 4 5 6", FLOAT32)
+    assert_same(values.ravel(), [0.1, -2, 3e-5, 4, 5, 6])
+    assert_same(read("x.bin", values.tobytes(), FLOAT32)[0], values)
+
+
+@pytest.mark.parametrize(
+    ("tensor", "pixel_range", "ends", "said"),
+    [
+        (INT8, None, [-128, 127], "code = pixel - 128"),
+        (UINT8, None, [0, 255], "code = pixel"),
+        (INT8, (1, -1), [5, 1], "black is 1 and white is -1; real values"),
+        (FLOAT32, None, [0, 1], "black is 0 and white is 1"),
+    ],
+)
+def test_an_image_says_how_it_was_quantized(read, tensor, pixel_range, ends, said):
+    values, note = read("x.png", SAME_CODES["grey.png"], tensor, pixel_range=pixel_range)
+    assert (values.dtype, values.ravel()[[0, -1]].tolist()) == (tensor.dtype, ends)
+    assert said in note
+
+
+def test_an_image_is_turned_upright_laid_on_white_and_resized(read):
+    exif = Image.Exif()
+    exif[0x0112] = 6  # The camera was held on its side.
+    assert_same(read("x.png", png(Image.fromarray(np.rot90(PIXELS)), exif=exif))[0], CODES)
+    colour = replace(UINT8, shape=(1, 2, 3, 3))
+    assert read("x.png", png(Image.new("RGB", (3, 2), "red")), colour)[0][0, 0, 0].tolist() == [
+        255,
+        0,
+        0,
+    ]
+    codes, note = read("x.png", png(Image.new("RGBA", (30, 40))))
+    assert (codes == 127).all()
+    assert "30 x 40 image, laid on white, as grey, resized to 3 x 2" in note
+    with pytest.raises(am.ValidationError, match=r"is an image but the model takes shape \(1, 6\)"):
+        read("x.png", SAME_CODES["grey.png"], replace(INT8, shape=(1, 6)))

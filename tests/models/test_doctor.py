@@ -1,0 +1,79 @@
+"""The doctor leaves no kernel out, and tells a wrong one from one that the device cannot run."""
+
+import inspect
+from functools import partial
+
+import numpy as np
+import pytest
+
+import acl_mini as am
+from acl_mini.cli import main
+from acl_mini.core import device
+from acl_mini.core.kernel import Operation
+from acl_mini.kernels import scharr
+from acl_mini.models import doctor
+from acl_mini.models.doctor_cases import cases
+
+
+def descendants(kind):
+    return {kind}.union(*map(descendants, kind.__subclasses__()))
+
+
+def test_no_kernel_is_missing(monkeypatch):
+    used, genuine = set(), Operation.__init__
+
+    def noting(self, backend="numpy"):
+        used.add(type(self))
+        genuine(self, backend)
+
+    monkeypatch.setattr(Operation, "__init__", noting)
+    for case in cases().values():
+        case(backend="numpy")
+    ours = {kind for kind in descendants(Operation) if kind.__module__.startswith("acl_mini.")}
+    # A tuned form has no NumPy twin of its own: on a device, it stands in for those that do.
+    needed = {k for k in ours if "validate" in vars(k) and ".tuned." not in k.__module__}
+    public = {getattr(am, name) for name in am.__all__} & ours
+    needed |= {kind for kind in public if not inspect.isabstract(kind)}
+    assert len(needed) > 30
+    assert {kind for kind in needed if not descendants(kind) & used} == set()
+
+
+@pytest.mark.large
+def test_this_device_passes(opencl, capsys):
+    assert main(["doctor"]) == 0
+    report = capsys.readouterr().out
+    assert f"Using {opencl.name}" in report
+    assert "checks gave NumPy's bytes" in report
+
+
+def test_a_kernel_that_disagrees_with_its_twin_is_reported(opencl, monkeypatch, capsys):
+    chosen, genuine = {name: cases()[name] for name in ("scharr", "transpose_1xw")}, scharr.slope
+    monkeypatch.setattr(doctor, "cases", lambda: chosen)
+    monkeypatch.setattr(scharr, "slope", lambda pixels: genuine(pixels) | 1)
+    assert main(["doctor"]) == 1
+    report = " ".join(capsys.readouterr().out.split())
+    assert "scharr FAILED" in report
+    assert "transpose_1xw ok 1 of 2 checks FAILED" in report
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "said"),
+    [(am.DeviceError, 0, "skipped: no"), (am.BuildError, 1, "FAILED: no"), (OSError, 1, "FAILED")],
+)
+def test_only_a_refusal_is_excused(opencl, monkeypatch, capsys, error, status, said):
+    def case(backend):
+        if backend == "opencl":
+            raise error("no")
+        return np.zeros(1)
+
+    monkeypatch.setattr(doctor, "cases", partial(dict, job=case))
+    assert main(["doctor"]) == status
+    assert said in capsys.readouterr().out
+
+
+def test_with_no_driver_it_says_what_to_install(monkeypatch, capsys):
+    drivers = pytest.importorskip("acl_mini.core.drivers")
+    monkeypatch.setattr(drivers, "list_devices", dict)
+    monkeypatch.setattr(device, "_opened", None)
+    assert main(["doctor"]) == 2
+    assert "apt install pocl-opencl-icd" in capsys.readouterr().err

@@ -1,0 +1,167 @@
+"""The command as a user meets it: what it prints, and the status with which it ends."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import acl_mini as am
+from acl_mini import cli
+from acl_mini.models.writer import FileOperator, FileTensor, write_tflite
+
+HOSTILE = "a\nEvery value is equal.\x1b[2J\u202e/../b"
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(line, status=0):
+        assert cli.main(line.split(" ")) == status
+        return capsys.readouterr()
+
+    return command
+
+
+def write_model(kind, inputs, output):
+    Path("model").write_bytes(write_tflite([FileOperator(kind, inputs, output)], inputs, [output]))
+
+
+@pytest.mark.parametrize(("runtime", "codes"), [("micro", "-124 124"), ("reference", "-123 123")])
+def test_run_prints_the_named_runtimes_codes_and_the_answer(command, backend, runtime, codes):
+    out = command(f"run digits sample --runtime {runtime} --backend {backend}").out
+    assert f"{codes}\n  largest: index 9" in out
+
+
+def test_diff_ends_with_0_for_equal_and_1_for_different(command):
+    assert "Saved 6 tensors" in command("run digits sample --runtime micro --dump a/b").out
+    assert "Compared 5 of 5" in command("diff digits sample a/b --runtime micro").out
+    assert "--op 3 --at 0,9" in command("diff digits sample a/b", 1).out
+    assert "--force" in command("run digits sample --dump a/b", 2).err
+    command("run digits sample --dump a/b --force")
+    command("diff digits a/b/input0.npy a/b")
+
+
+def test_what_export_writes_diff_reads(command):
+    command("export digits sample --op 1 --format hex --out bench")
+    Path("mine").mkdir()
+    Path("bench/op1_output.hex").rename("mine/op1.hex")
+    assert "Every value is equal" in command("diff digits sample mine").out
+
+
+def test_a_model_may_have_two_inputs(command):
+    a, b, y = (FileTensor(name, (1, 2), np.int8, 1) for name in "aby")
+    write_model("ADD", [a, b], y)
+    Path("a.txt").write_text("1 2")
+    Path("b.txt").write_text("10 20")
+    assert "  11 22\n" in command("run model a.txt b.txt --dump out").out
+    command("diff model a.txt b.txt out")
+    assert "pass one for each" in command("run model a.txt", 2).err
+
+
+def test_the_users_own_file_comes_before_the_shipped_sample(command):
+    Path("sample").write_bytes(bytes(64))
+    command("run digits sample --dump out")
+    assert not np.load("out/input0.npy").any()
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("run missing.tflite sample", "missing.tflite: No such file"),
+        ("run digits missing.npy", "missing.npy: No such file"),
+        ("run digits missing.png", "missing.png: No such file"),
+        ("run . sample", "Is a directory"),
+        ("run cut.tflite sample", "cut.tflite"),
+        ("run wide.npy digits", "wide.npy"),
+        ("run digits wide.npy", "shape (8, 9)"),
+        ("run digits sample --runtime arm", "xnnpack"),
+        ("run digits sample --dump wide.npy", "is a file"),
+        ("run digits sample --pixel-range 0 1", "not an image"),
+        ("run digits", "INPUT"),
+        ("diff digits sample nowhere", "nowhere is not a folder"),
+        ("explain digits sample --op 7 --at 0", "from 0 to 4"),
+        ("explain digits sample --op 3 --at nine", "such as 0,3,7"),
+        ("export digits sample --op -1", "from 0 to 4"),
+        ("walk", "doctor"),
+    ],
+)
+def test_an_error_is_one_line_that_names_the_cause(command, line, named):
+    Path("cut.tflite").write_bytes(am.DIGITS_MODEL.read_bytes()[:3000])
+    np.save("wide.npy", np.zeros((8, 9), np.int8))
+    (message,) = command(line, 2).err.splitlines()
+    assert named in message
+    assert "internal" not in message
+
+
+@pytest.mark.parametrize(("kind", "dtype", "named"), [("ADD", "f4", "float"), ("MUL", "i1", "MUL")])
+def test_a_model_that_we_cannot_run_is_one_line_too(command, kind, dtype, named):
+    a, b, y = (FileTensor(HOSTILE, (1, 2), dtype, 1) for _ in range(3))
+    write_model(kind, [a, b], y)
+    (message,) = command("run model sample sample", 2).err.splitlines()
+    assert named in message
+    assert message.isprintable()
+
+
+def test_a_fault_of_our_own_does_not_pass_for_a_difference(command, monkeypatch):
+    monkeypatch.setattr(cli, "compare", lambda *_, **__: 1 / 0)
+    assert "internal error" in command("diff digits sample .", 2).err
+
+
+def test_names_cannot_steer_the_terminal_or_choose_a_file(command):
+    x, y = FileTensor(HOSTILE, (1, 2), np.int8, 1), FileTensor(HOSTILE + "2", (1, 2), np.int8, 2)
+    write_model("QUANTIZE", [x], y)
+    Path("x\x1b.txt").write_text("3 4")
+    out = command("run model x\x1b.txt --dump out").out
+    assert {path.name for path in Path("out").iterdir()} == {
+        "input0.npy",
+        "op000_QUANTIZE.npy",
+        "dump.json",
+    }
+    Path("out/op000_QUANTIZE.npy").unlink()
+    for name in ("op0_\n\x1b.txt", "\x1b"):
+        Path("out", name).write_text("9 9")
+    out += command("diff model x\x1b.txt out", 1).out
+    out += command("explain model x\x1b.txt --op 0 --at 1").out
+    assert out.replace("\n", "").isprintable()
+    assert "\nEvery value" not in out
+
+
+def test_only_a_slow_run_shows_progress(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with cli._progress("opencl") as count:
+        count(1, 2)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(cli, "PATIENCE_SECONDS", 0)
+    shown, deadline = "", time.monotonic() + 10
+    with cli._progress("opencl") as count:
+        while "operator 1 of 2" not in shown and time.monotonic() < deadline:
+            time.sleep(0.01)
+            count(1, 2)
+            shown += capsys.readouterr().err
+    assert "compile" in shown
+    assert "operator 1 of 2" in shown
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("lab", (None, [])),
+        ("lab --port 9000", (None, ["--port", "9000"])),
+        ("lab --no-browser work --port=9000", (Path("work"), ["--no-browser", "--port=9000"])),
+    ],
+)
+def test_lab_hands_other_options_to_jupyterlab(command, monkeypatch, line, expected):
+    monkeypatch.setattr(cli, "open_lab", lambda *arguments: 7 if arguments == expected else 1)
+    command(line, 7)
+
+
+def test_the_installed_command_alone_prints_its_help():
+    done = subprocess.run(
+        [Path(sys.executable).with_name("acl-mini")], capture_output=True, text=True
+    )
+    assert done.returncode == 0
+    assert "acl-mini run digits sample" in done.stdout
