@@ -85,9 +85,9 @@ class Plot:
             self._write(0, 12, y_label, "exact", "start")
             self._write((left + right) // 2, height - 4, x_label, "exact", "middle")
             for x, tick in zip(self._x(x_ticks), x_ticks, strict=True):
-                self._write(x, bottom + 15, f"{tick:g}", "muted", "middle")
+                self._write(x, bottom + 15, _number(tick), "muted", "middle")
             for y, tick in zip(self._y(y_ticks), y_ticks, strict=True):
-                self._write(left - 5, y + 4, f"{tick:g}", "muted", "end")
+                self._write(left - 5, y + 4, _number(tick), "muted", "end")
 
     def line(self, x: ArrayLike, y: ArrayLike, tone: str = "integer", steps: bool = False) -> None:
         """Join the points. With `steps`, each y holds until the next x."""
@@ -143,6 +143,10 @@ class Plot:
 
     def _y(self, values: ArrayLike) -> list[int]:
         return _pixels(values, *self._y_map)
+
+
+def _number(tick: float) -> str:
+    return f"{tick:g}".replace("-", "−")
 
 
 def _pixels(values: Any, first: float, last: float, start: int, end: int) -> list[int]:

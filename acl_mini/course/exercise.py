@@ -56,12 +56,12 @@ class CodeExercise(ABC):
         if failure == UNANSWERED:
             return failure.message
         if failure.fingerprint:
-            known = self.failures(self.wrong_sources)
-            for mistake, its_failure in zip(self.mistakes, known, strict=True):
-                if its_failure and its_failure.fingerprint == failure.fingerprint:
-                    return (
-                        f"Not yet: {failure.message}\n{textwrap.fill('Hint: ' + mistake.hint, 80)}"
-                    )
+            # One at a time, since each may cost a compile.
+            for mistake, source in zip(self.mistakes, self.wrong_sources, strict=True):
+                (known,) = self.failures([source])
+                if known and known.fingerprint == failure.fingerprint:
+                    hint = textwrap.fill(f"Hint: {mistake.hint}", 80)
+                    return f"Not yet: {failure.message}\n{hint}"
         return f"Not yet: {failure.message}"
 
     @property

@@ -19,11 +19,16 @@ def show_source(path: str, *names: str) -> None:
         OpenCL functions, or Python functions, classes and ``"Class.method"``s. A Python
         docstring is cut to its first line.
     """
-    text = files("acl_mini").joinpath(path).read_text(encoding="utf-8")
-    language, extract = ("c", opencl_function) if path.endswith(".cl") else ("python", python_code)
-    code = "\n\n".join(extract(text, name) for name in names) or text.strip()
-    markdown = f"**`acl_mini/{path}`**\n\n```{language}\n{code}\n```"
+    language = "c" if path.endswith(".cl") else "python"
+    markdown = f"**`acl_mini/{path}`**\n\n```{language}\n{read_source(path, *names)}\n```"
     publish("source", f"Source from acl_mini/{path}", {"text/markdown": markdown})
+
+
+def read_source(path: str, *names: str) -> str:
+    """Return the text that `show_source` displays."""
+    text = files("acl_mini").joinpath(path).read_text(encoding="utf-8")
+    extract = opencl_function if path.endswith(".cl") else python_code
+    return "\n\n".join(extract(text, name) for name in names) or text.strip()
 
 
 def opencl_function(text: str, name: str) -> str:

@@ -1,6 +1,7 @@
 """Holds every committed notebook to the lesson template, and proves its exercises."""
 
 import importlib
+import os
 import re
 import subprocess
 import sys
@@ -114,6 +115,45 @@ def test_lesson_follows_the_template(lesson):
 
 
 @each_lesson
+def test_measured_numbers_in_the_prose_come_from_a_cell(lesson):
+    """Percentages, and numbers such as 0.0554 or 63,456: the kinds that go stale."""
+    number = r"(?<![\w.])\d(?:,?\d)*(?:\.\d+)?"
+    shown = [cell.source for cell in cells(lesson)]
+    for output in (output for cell in cells(lesson) for output in cell.outputs):
+        data = output.get("data", {})
+        shown += [output.get("text", ""), data.get("text/plain", ""), data.get("text/markdown", "")]
+    known = {float(found.replace(",", "")) for found in re.findall(number, " ".join(shown))}
+    known |= {2**bits - less for bits in range(33) for less in (0, 1)}
+
+    prose = "\n".join(cell.source for cell in cells(lesson, "markdown"))
+    maths_links_code_and_versions = r"\$[^$]+\$|\[[^]]*\]\(.*?\)|`.*?`|\d+(\.\d+){2}"
+    prose = re.sub(maths_links_code_and_versions, "", prose)
+    unsupported = []
+    for found, percent in re.findall(f"({number})(%?)", prose):
+        value, places = float(found.replace(",", "")), len(found.partition(".")[2])
+        digits = re.sub(r"\D", "", found).strip("0")
+        measured = percent or (len(digits) >= 3 and not found.isdigit())
+        if measured and not any(round(other, places) == value for other in known):
+            unsupported.append(found)
+    assert not unsupported
+
+
+@each_lesson
+def test_every_exercise_has_its_hint_and_solution_folded(lesson):
+    helps = [output.data["text/markdown"] for output in outputs(lesson, "help")]
+    assert len(helps) == len(exercises(lesson))
+    for text in helps:
+        assert re.findall("<summary>(.*)</summary>", text) == ["Hint", "Solution"]
+        assert not re.sub(r'<details markdown="1">.*?</details>', "", text, flags=re.DOTALL).strip()
+
+
+def test_course_has_twelve_lessons_and_twelve_opencl_exercises():
+    assert [int(lesson[:2]) for lesson in LESSONS] == list(range(1, 13))
+    everything = [exercise for lesson in LESSONS for exercise in exercises(lesson).values()]
+    assert sum(isinstance(exercise, OpenCLExercise) for exercise in everything) >= 12
+
+
+@each_lesson
 def test_lesson_is_small_and_names_no_machine(lesson):
     text = (NOTEBOOKS / f"{lesson}.ipynb").read_text(encoding="utf-8")
     assert len(text) < 1_500_000
@@ -134,6 +174,26 @@ def test_lesson_runs_with_no_driver_and_says_what_it_skipped(lesson, shell, caps
         assert (SKIPPED in capsys.readouterr().out) == needs_driver, cell.source
         skipped += needs_driver
     assert skipped, "every lesson runs something on OpenCL"
+
+
+def test_lesson_runs_where_pocl_has_no_linker(opencl, tmp_path):
+    """PoCL would abort the process at the first launch, so this one is not simulated."""
+    if "Portable" not in opencl.queue.device.platform.name or sys.platform != "linux":
+        pytest.skip("only PoCL on Linux looks for a linker on the PATH")
+    code = [c.source for c in cells("01-quantization-basics") if not c.source.startswith("figures")]
+    script = tmp_path / "lesson.ipy"
+    script.write_text(
+        "".join(f"get_ipython().run_cell({c!r}).raise_error()\n" for c in code), "utf-8"
+    )
+    home = {name: str(tmp_path) for name in ("PATH", "XDG_CACHE_HOME", "IPYTHONDIR")}
+    run = subprocess.run(
+        [sys.executable, "-m", "IPython", script],
+        env={**os.environ, **home, "PYOPENCL_CTX": "portable", "PYTHONUTF8": "1"},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert run.stdout.count(SKIPPED) == sum(source.startswith("%%") for source in code) > 0
 
 
 def test_nbval_fails_a_changed_number_but_not_a_changed_picture(tmp_path):

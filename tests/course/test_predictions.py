@@ -1,0 +1,64 @@
+"""A Predict's answers are typed in, so hold them to what the package really does."""
+
+import numpy as np
+
+import acl_mini as am
+from acl_mini.course.lessons.b_reduction import exercises as lesson_6
+from acl_mini.course.lessons.dequantization import exercises as lesson_2
+from acl_mini.course.lessons.fixed_point import exercises as lesson_3
+from acl_mini.course.lessons.quantization import exercises as lesson_1
+from acl_mini.course.lessons.quantize_down import exercises as lesson_4
+from acl_mini.course.lessons.windows import exercises as lesson_5
+
+
+def assert_correct(predict, *answers):
+    verdict = predict.feedback(*answers)
+    assert verdict.startswith("Correct"), verdict
+
+
+def test_quantization():
+    scale, zero_point = am.quantization_parameters([0.0, 51.0])
+    crowd = am.quantize(np.linspace(0, 1, 1000), scale, zero_point)
+    assert_correct(lesson_1.guess, np.unique(crowd).size)
+    assert_correct(lesson_1.code_for_zero, am.quantization_parameters([-1.0, 3.0])[1])
+    assert_correct(lesson_2.guess, am.dequantize(am.quantize([1.3], 0.25), 0.25).item())
+
+
+def test_fixed_point():
+    assert_correct(lesson_3.guess, 7 >> 2, -1 >> 2)
+    ties = am.rounding_doubling_high_mul(-3, 2**30), am.rounding_divide_by_pot(-3, 1)
+    assert_correct(lesson_3.minus_three_halves, -3 >> 1, int(-3 / 2), *ties)
+
+
+def test_quantize_down():
+    assert_correct(lesson_4.guess, am.requantize(5, *am.quantize_multiplier(0.25)))
+    high = am.rounding_doubling_high_mul(7984, 1583594044)
+    assert_correct(lesson_4.near_a_tie, high, am.requantize(7984, 1583594044, 9))
+
+
+def test_validation():
+    def verdict(dtype, shape, *parameters, **options):
+        try:
+            am.DequantizeKernel.validate(am.TensorInfo(shape, dtype), *parameters, **options)
+        except am.ValidationError:
+            return "is refused"
+        return "passes"
+
+    assert_correct(
+        lesson_5.validates,
+        verdict(np.int8, (3, 10), 0.5),
+        verdict(np.float32, (3, 8), 0.5),
+        verdict(np.uint8, (3, 8), 0.5, -1),
+        verdict(np.int8, (3, 8), [0.5] * 3, axis=1),
+        verdict(np.int8, (0, 8), 0.5),
+    )
+
+
+def test_narrow_sums():
+    def rows_that_fit(worst, dtype):
+        column = np.full(1000, worst)
+        return np.argmax(column.cumsum(dtype=dtype) != column.cumsum())
+
+    assert_correct(
+        lesson_6.narrow_sums, rows_that_fit(255, np.uint16), rows_that_fit(-128, np.int16)
+    )
