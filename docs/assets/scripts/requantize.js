@@ -46,6 +46,9 @@ function quantizeMultiplier(real, convention) {
 // A step is {label, value, bits?, width?, drop?}. With `width` it is a two's complement integer,
 // whose low `drop` bits are about to go. Without, it is the fraction value / 2**bits.
 const integer = (label, value, width = 32, drop = 0n) => ({ label, value, width, drop });
+const widthOf = (value) => (value === clamp(value, INT32) ? 32 : 64);
+const power = (exponent) => `2${[...`${exponent}`].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]).join("")}`;
+const bitCount = (bits) => (bits === 1n ? "1 bit" : `${bits} bits`);
 
 function float(label, number) {
   const [value, bits] = exactly(number);
@@ -57,13 +60,18 @@ function roundTwice(acc, multiplier, shift, ties) {
   const x = clamp(acc << left, INT32);
   const product = x * multiplier;
   const high = shiftTiesUp(product, 31n);
-  const result = (ties === "up" ? shiftTiesUp : shiftTiesAway)(high, right);
+  const less = ties !== "up" && high < 0n ? 1n : 0n;
+  const nudged = high + half(right) - less;
+  const second = [
+    integer(`Add half, which is ${power(right - 1n)}${less ? ", less 1 below zero" : ""}`, nudged, widthOf(nudged), right),
+    integer(`Drop ${bitCount(right)}: the second rounding, ties ${ties}`, nudged >> right),
+  ];
   return [
     ...(left ? [integer(`Shift left by ${left}, saturating`, x)] : []),
     integer("Multiply, in 64 bits", product, 64, 31n),
     integer("Add half, which is 2³⁰", product + half(31n), 64, 31n),
-    integer("Drop 31 bits: the first rounding", high, 32, right),
-    integer(right ? `Drop ${right} more, ties ${ties}: the second rounding` : "No right shift, so no second rounding", result),
+    integer(`Drop 31 bits: the ${right ? "first" : "only"} rounding, ties up`, high, 32, right),
+    ...(right ? second : []),
   ];
 }
 
@@ -72,8 +80,8 @@ function roundOnce(acc, multiplier, shift) {
   const product = acc * multiplier;
   return [
     integer("Multiply, in 64 bits", product, 64, bits),
-    integer(`Add half, which is 2^${bits - 1n}`, product + half(bits), 64, bits),
-    integer(`Drop ${bits} bits, saturating`, clamp(shiftTiesUp(product, bits), INT32)),
+    integer(`Add half, which is ${power(bits - 1n)}`, product + half(bits), 64, bits),
+    integer(`Drop ${bitCount(bits)}: the only rounding, ties up`, clamp(shiftTiesUp(product, bits), INT32)),
   ];
 }
 

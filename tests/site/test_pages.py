@@ -1,0 +1,94 @@
+from pathlib import Path
+
+import pytest
+
+import acl_mini as am
+from tests.site.widgets import assert_controls_work, assert_marks_answers
+
+ROOT = Path(__file__).parents[2]
+FIND_FAULTS = Path(__file__).with_name("faults.js").read_text(encoding="utf-8")
+NOTEBOOKS = sorted(ROOT.glob("notebooks/[0-9]*.ipynb"))
+PHONE = 390
+
+FAULTY_PAGE = """<!doctype html><link rel="icon" href="data:,"><article>
+<img src="missing.png"><img src="{elsewhere}logo.svg" alt=""><a href="gone/">gone</a>
+<span class="arithmatex">x</span><p style="width: 391px">$x^2$</p><script>oops()</script>
+"""
+
+
+def test_the_strict_build_passes(site):
+    assert site.build.returncode == 0, site.build.stderr
+
+
+def test_every_page_but_the_lessons_is_sound_on_a_phone(site, visit):
+    folders = [path.parent.relative_to(site.folder) for path in site.folder.rglob("index.html")]
+    others = sorted(folder.as_posix() for folder in folders if folder.parent.name != "lessons")
+    assert len(others) >= len(list(ROOT.glob("docs/**/*.md")))
+    page, faults = visit(site.url, width=PHONE), []
+    for folder in others:
+        page.goto(f"{site.url}{folder}/")
+        faults += [f"{folder}: {fault}" for fault in page.evaluate(FIND_FAULTS)]
+    assert faults == []
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_lesson_is_sound_and_its_widgets_work_on_a_phone(site, visit, notebook):
+    page = visit(f"{site.url}lessons/{notebook.stem}/", width=PHONE, scheme="dark")
+    assert page.evaluate(FIND_FAULTS) == []
+
+    figures = page.locator(".lesson-figure:visible").evaluate_all("all => all.map(x => x.src)")
+    assert len(figures) >= 4
+    assert all(figure.endswith("#only-dark") for figure in figures)
+
+    download = page.get_by_role("link", name="Download the notebook").evaluate("link => link.href")
+    assert page.request.get(download).body() == notebook.read_bytes()
+
+    interactives, predicts = (
+        page.locator(".am-interactive").all(),
+        page.locator(".am-predict").all(),
+    )
+    assert interactives
+    assert predicts
+    for interactive in interactives:
+        assert_controls_work(interactive)
+    for predict in predicts:
+        solution = predict.locator("xpath=following::details[summary='Solution'][1]/ul[1]")
+        assert_marks_answers(predict, solution.locator("strong:last-child").all_text_contents())
+
+
+def test_the_checks_find_each_kind_of_fault(tmp_path, serve, visit):
+    here, elsewhere = serve(tmp_path), serve(ROOT / "docs/assets")
+    (tmp_path / "index.html").write_text(FAULTY_PAGE.format(elsewhere=elsewhere.url))
+    page = visit(here.url, width=PHONE)
+    kinds = {fault.partition(":")[0] for fault in page.evaluate(FIND_FAULTS) + page.problems}
+    assert kinds == {
+        *("broken image", "no alt text", "dead link", "sideways scroll"),
+        *("unrendered formula", "unrendered markup"),
+        *("console error", "script error", "request to another host"),
+    }
+    assert elsewhere.requested == []
+    page.problems.clear()
+
+
+def test_search_finds_a_name_and_a_phrase(site, visit):
+    page = visit(site.url)
+    wanted = {"CLOldValue": "lessons/12-", "zero point": "lessons/01-", "quantize_down": "api/"}
+    for query, where in wanted.items():
+        page.get_by_placeholder("Search").clear()
+        page.get_by_placeholder("Search").press_sequentially(query)
+        result = f'.md-search-result a[href*="{where}"][href*="h={query.replace(" ", "+")}"]'
+        page.locator(result).first.wait_for(state="attached")
+
+
+def test_the_toggle_swaps_each_figure_for_its_dark_twin(site, visit):
+    page = visit(f"{site.url}lessons/{NOTEBOOKS[0].stem}/")
+    figures = page.locator(".lesson-figure:visible")
+    light = [figure.get_attribute("src") for figure in figures.all()]
+    page.get_by_title("Switch to dark mode").click()
+    dark = [figure.get_attribute("src") for figure in figures.all()]
+    assert light != dark == [name.replace("light", "dark") for name in light]
+
+
+def test_the_reference_has_every_public_name(site):
+    pages = "".join(path.read_text("utf-8") for path in site.folder.glob("api/*/index.html"))
+    assert [name for name in am.__all__ if f'id="acl_mini.{name}"' not in pages] == []
