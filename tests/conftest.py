@@ -3,12 +3,12 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import acl_mini as am
 from acl_mini.core import device
 
-collect_ignore = ["benchmarks"]
+collect_ignore = ["benchmarks", "mutants.py"]
 
 settings.register_profile(
     "seeded",
@@ -16,6 +16,9 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=int(os.environ.get("ACL_MINI_EXAMPLES", "25")),
+    phases=[Phase.explicit, Phase.generate]
+    if os.environ.get("ACL_MINI_SHRINK") == "no"
+    else list(Phase),
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
