@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import threading
 import warnings
 from collections.abc import Iterable, Sequence
@@ -184,9 +185,22 @@ class Device:
                 program.build(options, cache_dir=False)  # type: ignore[arg-type]
         except cl.Error as error:
             log = "\n".join(line for line in str(error).splitlines()[2:] if "(options:" not in line)
+            log = _with_file_names(log, self._preamble + source)
             raise BuildError(f"The OpenCL C does not compile:\n{log.strip()}", log) from None
         log = program.get_build_info(self.queue.device, cl.program_build_info.LOG)
         # NVIDIA's compiler remarks on "noinline" for every kernel.
         if any("warning" in line.lower() and "noinline" not in line for line in log.splitlines()):
             warnings.warn(log, cl.CompilerWarning, stacklevel=2)
         return program
+
+
+def _with_file_names(log: str, source: str) -> str:
+    """NVIDIA's compiler ignores `#line`, and counts lines through the whole source. Undo that."""
+
+    def locate(found: re.Match[str]) -> str:
+        for back, line in enumerate(reversed(source.split("\n")[: int(found[1]) - 1])):
+            if mark := re.match(r'#line (\d+) "(.*)"', line):
+                return f"{mark[2]}:{int(mark[1]) + back}"
+        return found[0]
+
+    return re.sub(r"<kernel>:(\d+)", locate, log)

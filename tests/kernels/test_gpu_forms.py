@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import acl_mini as am
-from tests import layers
+from tests import exact, layers
 from tests.conftest import FORMS
+from tests.strategies import codes
 from tests.support import Guarded
 
 large = pytest.mark.large
@@ -34,21 +35,22 @@ def check(function, expected, *arguments, **options):
 @pytest.mark.parametrize(
     ("shape", "axis"),
     [
-        ((2049,), None),
+        ((4097,), None),
         ((701, 3), 1),
         ((5, 3, 7), 1),
-        pytest.param((3 * 8192 + 5,), None, marks=large),
+        pytest.param((2 * 16384 + 5,), None, marks=large),
         pytest.param((70, 513), 1, marks=large),
         pytest.param((37, 3, 341), 1, marks=large),
-        pytest.param((2, 3, 8192 + 64), 1, marks=large),
-        pytest.param((2, 3, 8192 + 16), 1, marks=large),
+        pytest.param((2, 3, 16384 + 128), 1, marks=large),
+        pytest.param((2, 3, 16384 + 4), 1, marks=large),
     ],
 )
 def test_a_work_item_keeps_its_channels_from_row_to_row(rng, shape, axis):
-    q = layers.codes(rng, shape, np.int8)
+    q = codes(rng, shape, np.int8)
     scale = np.float32(1 if axis is None else np.arange(1, shape[axis] + 1))
-    expected = (q - np.float32(3)) * np.reshape(scale, (-1, *[1] * (len(shape) - 2)))
-    check(am.dequantize, expected, q, scale, 3, axis=axis)
+    real = (q - np.float32(3)) * np.reshape(scale, (-1, *[1] * (len(shape) - 2)))
+    check(am.dequantize, real, q, scale, 3, axis=axis)
+    check(am.quantize, q, real, scale, 3, axis=axis)
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8])
@@ -56,7 +58,7 @@ def test_a_work_item_keeps_its_channels_from_row_to_row(rng, shape, axis):
     "shape", [(17, 16), (2, 129, 32), pytest.param((2, 1000, 1040), marks=large)]
 )
 def test_column_sums_pool_bands_strips_and_batches(rng, shape, dtype):
-    b = layers.codes(rng, shape, dtype)
+    b = codes(rng, shape, dtype)
     b[..., :2] = np.iinfo(dtype).min, np.iinfo(dtype).max
     check(am.matrix_b_reduction, b.sum(-2, dtype=np.int32), b)
 
@@ -75,9 +77,9 @@ def test_column_sums_pool_bands_strips_and_batches(rng, shape, dtype):
 )
 @pytest.mark.parametrize(("a_type", "b_type"), [(np.uint8, np.int8), (np.int8, np.uint8)])
 def test_products_are_exact_at_every_edge_of_a_tile(rng, a_shape, b_shape, a_type, b_type):
-    a, b = layers.codes(rng, a_shape, a_type), layers.codes(rng, b_shape, b_type)
+    a, b = codes(rng, a_shape, a_type), codes(rng, b_shape, b_type)
     k, n = b_shape[-2:]
-    b_zero_point = layers.codes(rng, n if n > 1 else (), b_type)
+    b_zero_point = codes(rng, n if n > 1 else (), b_type)
     bias = rng.integers(-9999, 9999, n, np.int32)
     acc = ((a.astype(np.int64) - 101) @ (b.astype(np.int64) - b_zero_point)).astype(np.int32)
     check(am.gemmlowp, acc, a, b, 101, b_zero_point)
@@ -106,12 +108,32 @@ def test_the_deepest_product_of_the_largest_codes_is_exact():
 def test_depthwise_fours_walk_like_the_definition(rng, shape, size, walk, x_type, weight_type):
     channels = shape[-1]
     x, weights = (
-        layers.codes(rng, shape, x_type),
-        layers.codes(rng, (1, *size, channels), weight_type),
+        codes(rng, shape, x_type),
+        codes(rng, (1, *size, channels), weight_type),
     )
-    arguments = x, weights, 37, layers.codes(rng, channels, weight_type)
+    arguments = x, weights, 37, codes(rng, channels, weight_type)
     bias = rng.integers(-9999, 9999, channels, np.int32)
     for stage in (None, layers.random_stage(rng, channels, 9)):
         options = {"bias": bias, "stage": stage, **walk}
         expected = layers.depthwise_conv2d(*arguments, **options)
         check(am.depthwise_conv2d, expected, *arguments, **options)
+
+
+@pytest.mark.parametrize("rounding", ["double", "double-up"])
+def test_one_multiply_add_rounds_twice(rng, rounding):
+    shift = np.arange(1, 32).repeat(2)
+    multiplier = np.tile([2**30, 2**31 - 1], 31)
+    # With the multiplier of a half, these lie on and beside the ties of both roundings.
+    ties = np.multiply.outer([-3, -1, 0, 1, 3], 2**shift)[:, None] + np.arange(-2, 3)[:, None]
+    acc = np.vstack([*ties, rng.integers(-(2**31), 2**31, (4, 62))])
+    acc = np.clip(acc, -(2**31), 2**31 - 1).astype(np.int32)
+    stage = am.OutputStage(multiplier, shift, dtype=np.int16, rounding=rounding)
+    check(am.quantize_down, exact.output_stage(acc, stage, None), acc, stage)
+
+
+def test_nvidias_line_numbers_are_traced_to_their_files():
+    from acl_mini.core.opencl import _with_file_names
+
+    source = 'prelude\n#line 1 "a.cl"\none\n#line 7 "b.cl"\nseven\neight'
+    log = "<kernel>:1:2: x\n<kernel>:3:4: y\n<kernel>:6:8: z"
+    assert _with_file_names(log, source) == "<kernel>:1:2: x\na.cl:1:4: y\nb.cl:8:8: z"

@@ -1,7 +1,8 @@
 // One idea: a work item loads 16 columns at once and adds them two to a 32-bit register.
 // Its neighbours take the next columns, so together they read whole lines of memory.
 // A group is LANES work items wide and DEEP deep, and takes a band of `band` rows. It pools its
-// sums in local memory, then adds them to `out`, which clear_sums has zeroed. n is a multiple of 16.
+// sums in local memory, then adds them to `out`, which clear_sums has zeroed.
+// n is a multiple of 16.
 
 kernel void clear_sums(global int *out, long start, long end)
 {

@@ -13,7 +13,7 @@ from .finish_gpu import finish_arguments, finishing_program, flip_of, signed_zer
 from .fused import Layer, Plan
 
 SOURCE = Path(__file__).with_suffix(".cl")
-HIGH = 7  # The usual networks' images are 7, 14, 28, 56 or 112 pixels high.
+HIGH = 4  # pixels for each work item
 
 
 def gpu_depthwise(layer: Layer, geometry: Geometry) -> Plan | None:

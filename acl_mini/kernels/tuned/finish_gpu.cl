@@ -15,7 +15,8 @@
                    FINISH(sums.s2, c[2]), FINISH(sums.s3, c[3]))
 
 // Past the edge the last column repeats, so that its parameters can be read. It is not stored.
-#define FOUR_COLUMNS(left, n) {left, min(left + 1, n - 1), min(left + 2, n - 1), min(left + 3, n - 1)}
+#define FOUR_COLUMNS(left, n) \
+    {left, min(left + 1, n - 1), min(left + 2, n - 1), min(left + 3, n - 1)}
 
 void store4(FOUR(OUTPUT) values, global OUTPUT *row, long left, long n)
 {

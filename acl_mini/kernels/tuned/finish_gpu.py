@@ -9,6 +9,7 @@ from ...core.device import constant
 from ...core.launch import Program
 from ..output_stage import stage_arguments, stage_defines
 from .fused import Layer
+from .output_stage_gpu import with_quick_rule
 
 
 def flip_of(codes: np.dtype[Any]) -> np.uint32:
@@ -25,8 +26,10 @@ def signed_zero_points(layer: Layer) -> tuple[np.int32, Any]:
 
 def finishing_program(source: Path, layer: Layer, **defines: int) -> Program:
     """`source`, built for the layer's stage and type of output."""
-    stage = {} if layer.stage is None else stage_defines(layer.stage)
-    return Program(source, OUTPUT=layer.out.dtype, **stage, **defines)
+    program = Program(source, OUTPUT=layer.out.dtype, **defines)
+    if layer.stage is None:
+        return program
+    return with_quick_rule(program.extended(**stage_defines(layer.stage)), layer.stage)
 
 
 def finish_arguments(layer: Layer) -> tuple[Any, ...]:

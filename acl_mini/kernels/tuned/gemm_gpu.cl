@@ -8,9 +8,17 @@
 #define TILE_N 64
 #define SLICE 16
 
-float less_zero_point(uchar code, uint flip, int zero_point)
+void add_products(float4 *sums, local float4 (*a)[SLICE / 4], local float4 (*b)[TILE_N / 4], int x)
 {
-    return (char)(code ^ flip) - zero_point;
+#pragma unroll
+    for (int d = 0; d < SLICE; d += 4) {
+#pragma unroll
+        for (int i = 0; i < HIGH; i++) {
+            float4 four = a[16 * i][d / 4];
+            sums[i] = fma(four.s0000, b[d][x], fma(four.s1111, b[d + 1][x], sums[i]));
+            sums[i] = fma(four.s2222, b[d + 2][x], fma(four.s3333, b[d + 3][x], sums[i]));
+        }
+    }
 }
 
 kernel __attribute__((reqd_work_group_size(256, 1, 1)))
@@ -25,44 +33,40 @@ void multiply_tiles(global const uchar *restrict a, uint a_flip,
     int item = get_local_id(0), x = item % 16, y = item / 16;
     long top = tile / across % down * TILE_M + y, left = tile % across * TILE_N;
 
-    // In the copy, neighbours read neighbouring bytes. Past an edge, the last row or column repeats.
-    long column = min(left + item % TILE_N, n - 1);
-    int column_zero_point = b_zero_point[column];
-    a += batch * m * k + x;
+    // Neighbours copy neighbouring bytes. Past an edge, the last row or column repeats.
+    long rows[HIGH], column = min(left + item % TILE_N, n - 1);
+    int b_zero = b_zero_point[column];
     b += batch * k * n + column;
 
     int4 sums[HIGH];
     float4 recent[HIGH];
 #pragma unroll
-    for (int i = 0; i < HIGH; i++) sums[i] = 0, recent[i] = 0;
-    for (long from = 0; from < k; from += SLICE) {
+    for (int i = 0; i < HIGH; i++) {
+        rows[i] = (batch * m + min(top + 16 * i, m - 1)) * k;
+        sums[i] = 0, recent[i] = 0;
+    }
+    for (long from = 0; from < k + SLICE; from += SLICE) {
+        // Ask for the next slice now: it arrives while the last one is multiplied.
+        uchar a_codes[HIGH], b_codes[4];
 #pragma unroll
-        for (int i = 0; i < HIGH; i++) {
-            long at = min(top + 16 * i, m - 1) * k + from;
-            ((local float *)a_slice)[item + 256 * i] =
-                from + x < k ? less_zero_point(a[at], a_flip, a_zero_point) : 0;
-        }
+        for (int i = 0; i < HIGH; i++) a_codes[i] = a[rows[i] + min(from + x, k - 1)];
 #pragma unroll
-        for (int i = 0; i < SLICE * TILE_N / 256; i++) {
-            long depth = min(from + (item + 256 * i) / TILE_N, k - 1);
-            ((local float *)b_slice)[item + 256 * i] =
-                less_zero_point(b[depth * n], b_flip, column_zero_point);
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = 0; i < 4; i++) b_codes[i] = b[min(from + 4 * i + item / TILE_N, k - 1) * n];
 
-        for (int d = 0; d < SLICE; d += 4) {
-#pragma OPENCL FP_CONTRACT ON
-#pragma unroll
-            for (int i = 0; i < HIGH; i++) {
-                float4 four = a_slice[y + 16 * i][d / 4];
-                recent[i] = recent[i] + four.s0 * b_slice[d][x] + four.s1 * b_slice[d + 1][x] +
-                            four.s2 * b_slice[d + 2][x] + four.s3 * b_slice[d + 3][x];
-            }
-        }
-        if ((from + SLICE) % 256 == 0 || from + SLICE >= k) {
+        if (from > 0) add_products(recent, a_slice + y, b_slice, x);
+        if (from % 256 == 0 || from >= k) {
 #pragma unroll
             for (int i = 0; i < HIGH; i++) sums[i] += convert_int4(recent[i]), recent[i] = 0;
         }
+        barrier(CLK_LOCAL_MEM_FENCE);
+
+#pragma unroll
+        for (int i = 0; i < HIGH; i++)
+            ((local float *)a_slice)[item + 256 * i] =
+                from + x < k ? (char)(a_codes[i] ^ a_flip) - a_zero_point : 0;
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            ((local float *)b_slice)[item + 256 * i] = (char)(b_codes[i] ^ b_flip) - b_zero;
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 

@@ -15,13 +15,13 @@ from .fused import Layer, Plan
 PORTABLE = Path(__file__).with_suffix(".cl")
 TENSOR_CORES = Path(__file__).with_name("gemm_tensor_cores.cl")
 FRAGMENTS = Program(Path(__file__).with_name("fragments_tensor_cores.cl"))
-HIGH = 8  # rows of sums for each work item of the portable form
+HIGH = 4  # rows of sums for each work item of the portable form
 WARP = 32  # work items that NVIDIA's GPUs run as one
 TILE = 64  # the side of a warp's square of sums
 STEP = 32  # how deep one tensor-core instruction goes
-AHEAD = 2  # steps held in registers
-WARPS = 4
-BAND = 32
+AHEAD = 3  # steps held in registers
+WARPS = 4  # in a group
+BAND = 32  # rows of tiles that are finished before the next are begun
 
 
 def gpu_gemm(layer: Layer, features: frozenset[str]) -> Plan:

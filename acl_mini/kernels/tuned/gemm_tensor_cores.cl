@@ -47,10 +47,10 @@ void multiply_fragments(global const uint4 *restrict a, global const uint *restr
     // Tiles go down a band of rows in pairs, so that those running together share A and B.
     uint down = (m + 63) / 64, across = (n + 63) / 64, tile = get_global_id(0) / 32;
     uint batch = tile / (down * across), place = tile % (down * across);
-    uint band = place / (BAND * across) * BAND, high = min(down - band, (uint)BAND);
+    uint band = place / (BAND * across) * BAND, tall = min(down - band, (uint)BAND);
     place -= band * across;
-    uint pair = place / (2 * high) * 2, wide = min(across - pair, 2u);
-    place -= pair * high;
+    uint pair = place / (2 * tall) * 2, wide = min(across - pair, 2u);
+    place -= pair * tall;
     long tile_y = band + place / wide, tile_x = pair + place % wide;
     long a_tile = batch * down + tile_y, b_tile = batch * across + tile_x;
 
@@ -87,7 +87,7 @@ void multiply_fragments(global const uint4 *restrict a, global const uint *restr
 #pragma unroll 1
     for (int x = lane % 4 * 4; x < 64 && tile_x * 64 + x < n; x += 16) {
         long left = tile_x * 64 + x, c[4] = FOUR_COLUMNS(left, n);
-        uint4 column_terms = *(global const uint4 *)(column_sums + b_tile * 64 + x) * (uint)a_zero_point;
+        uint4 column_terms = vload4(0, column_sums + b_tile * 64 + x) * (uint)a_zero_point;
         uint4 zero_points = (uint4)(b_zero_point[c[0]], b_zero_point[c[1]],
                                     b_zero_point[c[2]], b_zero_point[c[3]]);
         FOUR(OUTPUT) values[8];
