@@ -25,7 +25,7 @@ def ruler(values: list[float], scale: float, zero_point: int) -> None:
         axes = figure.subplots()
         axes.axhline(1, color=palette.exact, linewidth=1, linestyle="--")
         axes.plot(marks, 0 * marks, "o-", color=palette.integer, markersize=7)
-        for code, mark in zip(codes, marks, strict=True):
+        for code, mark in zip(codes.tolist(), marks, strict=True):
             axes.text(mark, -0.32, _minus(code), ha="center", color=palette.integer, weight="bold")
             axes.text(mark, -0.62, _minus(mark), ha="center", color=palette.muted, size=10)
         for value in values:

@@ -98,7 +98,7 @@ def tune(acc: Array) -> None:
         y = am.quantize_down(x, stage)
         plot = Plot("accumulator (thousands)", [-100, 0, 100, 200], "code", [-128, 0, 127])
         plot.line(x[1:] / 1000 - 2, counts / counts.max() * 120 - 128, "muted")
-        plot.text(200, -105, "where the layer's values lie", "muted", "end")
+        plot.text(200, -40, "the layer's values", "muted", "end")
         plot.line(x / 1000, y)
         for flat in (y == bounds[0], y == bounds[1]):
             plot.dots(x[flat][::6] / 1000, y[flat][::6], "error")
@@ -137,12 +137,14 @@ def two_roundings(acc: Array, twice: Array, once: Array, factor: float) -> None:
         axes = figure.subplots()
         axes.plot(acc, acc * factor, "--", color=palette.exact, linewidth=1, label="exact")
         axes.plot(acc, once, "s", color=palette.compared, ms=7, mfc="none", label="rounded once")
-        axes.step(acc, twice, "o-", where="mid", color=palette.integer, ms=3, lw=1, label="twice")
+        axes.step(
+            acc, twice, "o-", where="mid", color=palette.integer, ms=3, lw=1, label="rounded twice"
+        )
         middle = (twice + once)[differ] / 2
         axes.plot(acc[differ], middle, "x", color=palette.error, ms=6, mew=2, label="they differ")
         for at in acc[differ]:
             axes.axvspan(at - 0.5, at + 0.5, color=palette.faint, zorder=0)
-        axes.set(xlabel="accumulator", ylabel="output (steps)", xticks=[0, *acc[differ]])
+        axes.set(xlabel="accumulator", ylabel="output (steps)", xticks=acc[differ])
         axes.legend(loc="upper left")
 
     alt = (
