@@ -18,6 +18,7 @@ HOSTILE = "a\nEvery value is equal.\x1b[2J\u202e/../b"
 @pytest.fixture
 def command(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli, "PATIENCE_SECONDS", 1000)  # A busy machine must not add a line.
 
     def command(line, status=0):
         assert cli.main(line.split(" ")) == status

@@ -44,8 +44,9 @@ ROUNDINGS = {
     "toward-zero": "No rounding: a cast or a division goes toward zero",
     "float32-away": "A multiply in float32, then roundf(), whose ties go away from zero",
 }
-# Each guess runs all the suspects again, so a long gap in a dump is not searched.
-MOST_SUSPECTS = 8
+# Each guess runs all the suspects again, so a long gap in a dump is not searched, and one that
+# holds many values is searched only as a whole.
+MOST_SUSPECTS, MOST_VALUES = 8, 2**17
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Cause:
         Such as "zero-padding" or "rounding:double". Two that only fit together are joined by " + ".
     description : str
     operators : tuple of ints
-        The fewest operators that were found to need the fault.
+        The operators that have the fault. Only where a dump has gaps can there be several.
     """
 
     name: str
@@ -104,26 +105,36 @@ def find_causes(
 
     def attempt(culprits: Sequence[Operator], *faults: str) -> None:
         name = " + ".join(fault.partition(",")[0] for fault in faults)
-        if name not in causes and np.array_equal(outcome(culprits, *faults), theirs):
-            description = " ".join(_description(fault, culprits) for fault in faults)
-            causes[name] = Cause(name, description, tuple(op.index for op in culprits))
+        if name in causes or not np.array_equal(outcome(culprits, *faults), theirs):
+            return
+        for op in culprits:
+            others = [other for other in culprits if other is not op]
+            culprits = others if np.array_equal(outcome(others, *faults), theirs) else culprits
+        description = " ".join(_description(fault, culprits) for fault in faults)
+        causes[name] = Cause(name, description, tuple(op.index for op in culprits))
 
     for culprits in _groups(suspects):
         for fault in (*roundings, *FAULTS):
             # In the middle of a model, "nchw" is the next operator's "nchw-input".
             if fault != "nchw" or culprits == [last]:
                 attempt(culprits, fault)
-    # A kernel with a fault may also round in its own way. That leaves it a step from the fault's.
-    for fault in () if causes else FAULTS:
+    if causes:
+        return list(causes.values())
+
+    # A kernel with a fault may also round in its own way, which moves values by one step at most.
+    for fault in FAULTS:
         alone = outcome([last], fault)
-        if alone is not ours[last.output.index] or fault.startswith("float32-multiplier"):
-            for rounding in roundings if _within_a_step(alone, theirs) else ():
-                attempt([last], fault, rounding)
+        matters = alone is not ours[last.output.index] or fault.startswith("float32-multiplier")
+        if matters and _within_a_step(alone, theirs):
+            for rule in rules_for(last):
+                attempt([last], fault, f"rounding:{rule}")
     return list(causes.values())
 
 
 def _groups(suspects: Sequence[Operator]) -> Iterator[list[Operator]]:
     """Each suspect, from the last back; those of a kind, which share their code; then all."""
+    if sum(op.output.size for op in suspects) > MOST_VALUES:
+        return map(list, dict.fromkeys([(suspects[-1],), tuple(suspects)]))
     kinds = [tuple(other for other in suspects if other.kind == op.kind) for op in suspects]
     return map(list, dict.fromkeys([*zip(reversed(suspects)), *kinds, tuple(suspects)]))
 

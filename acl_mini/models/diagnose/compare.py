@@ -110,8 +110,8 @@ def compare(
     >>> [cause.name for cause in found.causes]
     ['rounding:double', 'rounding:double-up']
     """
-    ours = tensor_values(model, inputs, runtime, backend)
     dump = _given(model, theirs) if isinstance(theirs, Mapping) else read_dump(Path(theirs), model)
+    ours = tensor_values(model, inputs, runtime, backend)
     writers: dict[int, Operator | None] = dict.fromkeys(x.index for x in model.inputs)
     writers |= {op.output.index: op for op in model.operators}
     given = {n: _shaped(dump, n, ours[n]) for n in writers if n in dump.tensors}

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # The operator that writes a tensor (None for an input), where theirs came from, and the verdict.
 Row: TypeAlias = "tuple[Operator | None, str, Difference | None]"
-MOST_SKIPPED = 5
+MOST_SKIPPED, MOST_ROWS, ROWS_AROUND = 5, 16, 3
 
 
 def report(
@@ -32,7 +32,7 @@ def report(
         (op.index if op else "", op.kind if op else "input", source, _verdict(difference))
         for op, source, difference in rows
     )
-    lines += table(cells, "><<<")
+    lines += _abridged(table(cells, "><<<"), [found is not None for _, _, found in rows])
     if skipped:
         more = [f"{len(skipped) - MOST_SKIPPED} more"] * (len(skipped) > MOST_SKIPPED)
         names = joined([*map(quoted, skipped[:MOST_SKIPPED]), *more])
@@ -51,6 +51,17 @@ def report(
     if runtimes:
         lines.append(f"All of your tensors equal those of {joined(runtimes)}.")
     return "\n".join(lines)
+
+
+def _abridged(lines: list[str], differs: Sequence[bool]) -> list[str]:
+    """A long table keeps only the rows around the first difference."""
+    if len(lines) <= MOST_ROWS:
+        return lines
+    first = differs.index(True) if any(differs) else len(lines)
+    start, end = max(first - ROWS_AROUND, 0), first + 1 + ROWS_AROUND
+    before = [f"  ... {start} equal"] * (start > 0)
+    after = [f"  ... {len(lines) - end} more, {sum(differs[end:])} different"] * (end < len(lines))
+    return [*before, *lines[start:end], *after]
 
 
 def _verdict(found: "Difference | None") -> str:

@@ -38,9 +38,11 @@ def read_array(path: Path, tensor: ModelTensor) -> Array:
     return np.array(values)
 
 
-def are_codes(values: Array, tensor: ModelTensor) -> bool:
-    """Whether every value is a whole number that the tensor's integer type can hold."""
-    return bool(_is_code(values, tensor).all())
+def is_code(values: Array, tensor: ModelTensor) -> Array:
+    """Whether each value is a whole number that the tensor's integer type can hold."""
+    limits = np.iinfo(tensor.dtype)
+    fits: Array = (values >= limits.min) & (values <= limits.max) & (values == np.rint(values))
+    return fits
 
 
 def as_stored(path: Path, values: Array, tensor: ModelTensor) -> Array:
@@ -51,20 +53,14 @@ def as_stored(path: Path, values: Array, tensor: ModelTensor) -> Array:
                 f"{path} is {values.dtype} but {_named(tensor)} is {tensor.dtype}. Save "
                 f"x.view(np.{tensor.dtype}) for the same bits, or move the codes by 128."
             )
-        if not are_codes(values, tensor):
+        if not is_code(values, tensor).all():
             limits = np.iinfo(tensor.dtype)
             raise ValidationError(
-                f"{path} holds {values[~_is_code(values, tensor)][0]} but {_named(tensor)} has "
+                f"{path} holds {values[~is_code(values, tensor)][0]} but {_named(tensor)} has "
                 f"{tensor.dtype} codes: whole numbers from {limits.min} to {limits.max}."
             )
     with np.errstate(over="ignore"):
         return values.astype(tensor.dtype).reshape(tensor.shape)
-
-
-def _is_code(values: Array, tensor: ModelTensor) -> Array:
-    limits = np.iinfo(tensor.dtype)
-    fits: Array = (values >= limits.min) & (values <= limits.max) & (values == np.rint(values))
-    return fits
 
 
 def _named(tensor: ModelTensor) -> str:

@@ -12,7 +12,7 @@ from ...core.tensor import Array
 from ...kernels.quantize import quantize
 from ...kernels.rounding import round_ties_away
 from ..graph import ModelTensor
-from .arrays import are_codes, as_stored, is_text, read_array
+from .arrays import as_stored, is_code, is_text, read_array
 from .images import IMAGE_SUFFIXES, read_pixels
 
 MEANINGS = ("codes", "real")
@@ -60,9 +60,14 @@ def read_input(
         return as_stored(path, values, tensor), f"{tensor.dtype} values, as they are"
     if numbers is None and values.dtype.kind == "f":
         # np.savetxt writes the code -128 as -1.28e+02. As a real value it would be out of range.
-        if is_text(path) and are_codes(values, tensor) and _clamped(values, tensor):
+        if is_text(path) and is_code(values, tensor).all() and _clamped(values, tensor):
             note = f"whole floats, taken as {tensor.dtype} codes (if not, pass --numbers real)"
             return as_stored(path, values, tensor), note
+        if is_text(path) and _clamped(values, tensor) > values.size / 2:
+            raise ValidationError(
+                f"{path} holds {values[~is_code(values, tensor)][0]}, which is no code, but as real "
+                "values most of its numbers are out of range; mend it, or pass --numbers real."
+            )
         real = True
     if real:
         return _from_real(path, values, tensor)

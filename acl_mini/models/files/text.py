@@ -9,13 +9,13 @@ import numpy as np
 from ...core.errors import ValidationError
 from ...core.tensor import Array
 
-COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*", re.DOTALL)
+COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?://|# |^ *#)[^\n]*", re.DOTALL | re.MULTILINE)
 PYTHON_LIST = re.compile(r"\s*(?:\w+\s*=\s*)?(?:[\w.]+\(\s*)?\[")  # x = np.array([
-WORD = re.compile(r"""[^\s,;|"'\[\](){}]+""")
+WORD = re.compile(r"""[^\s,;|"'\[\]{}]+""")
 INTEGER = re.compile(r"([+-]?\d{1,18})[ul]*")
 HEX = re.compile(r"0x([\da-f]{1,16})[ul]*")
 # C's suffix f needs a point or an exponent before it: 7f is a byte in hex, not a float.
-REAL = re.compile(r"([+-]?(?:(?:\d+\.\d*|\.\d+)(?:e[+-]?\d+)?|\d+e[+-]?\d+|inf|nan))f?")
+REAL = re.compile(r"([+-]?(?:(?:\d+\.\d*|\.\d+)(?:e[+-]?\d+)?|\d+e[+-]?\d+|inf|infinity|nan))f?")
 
 
 def read_numbers(path: Path, dtype: np.dtype[Any], *, bare_hex: bool = False) -> Array:

@@ -210,3 +210,15 @@ def test_the_first_difference_is_the_earliest_in_a_batch_of_real_outputs(digits,
 def test_tensors_that_cannot_be_compared_are_refused(digits, sample, theirs, message):
     with pytest.raises(am.ValidationError, match=message):
         am.compare(digits, sample, theirs=theirs)
+
+
+def test_a_long_model_gets_a_short_table_and_a_long_gap_is_owned_up_to():
+    chain = [FileTensor(str(n), (1, 2), np.int8, 1) for n in range(21)]
+    operators = [FileOperator("RESHAPE", [x], y) for x, y in itertools.pairwise(chain)]
+    model, x = am.load_tflite(write_tflite(operators, chain[:1], chain[-1:])), np.int8([[1, 2]])
+    theirs = {n: x + (10 <= n < 18) for n in range(20)}
+    table = str(am.compare(model, x, theirs=theirs)).splitlines()[1:10]
+    assert (table[0], table[-1]) == ("  ... 7 equal", "  ... 6 more, 4 different")
+    assert "theirs[10]  2 of 2 differ" in table[4]
+    found = am.compare(model, x, theirs={19: -x})
+    assert "19 operators before it were neither compared nor searched" in str(found)
