@@ -10,9 +10,9 @@ from ..core.checks import as_array
 from ..core.function import Function
 from ..core.kernel import Operation
 from ..core.tensor import Tensor, TensorInfo, describe, result_info
-from ..kernels.quantize_down import QuantizeDownKernel
 from ..kernels.stage_parameters import OutputStage, require_stage
 from ..kernels.tuned.fused import Fused, Layer, Plan
+from ..kernels.tuned.quantize_down_numpy import QuickQuantizeDownKernel
 from ..kernels.zero_points import zero_points
 
 
@@ -63,7 +63,7 @@ class LayerFunction(Function):
             self.kernels = plain(layer.out)
         else:
             acc = self._scratch(TensorInfo(describe(layer.out).shape, np.int32))
-            quantize_down = QuantizeDownKernel(self.backend)
+            quantize_down = QuickQuantizeDownKernel(self.backend)
             quantize_down.configure(acc, layer.stage, out=layer.out)
             self.kernels = [*plain(acc), quantize_down]
         self._output = layer.out

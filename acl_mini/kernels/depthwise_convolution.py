@@ -21,8 +21,8 @@ from ..core.tensor import (
 )
 from ..core.window import Region
 from .geometry import Geometry, Padding, Pair, require_images
+from .offset_contribution import add_sat
 from .quantize_down import require_bias
-from .rounding import saturate, widen
 from .zero_points import reach, require_safe_depth, zero_points
 
 SOURCE = Path(__file__).with_suffix(".cl")
@@ -41,7 +41,9 @@ def depthwise_convolution(
     for tap_y, tap_x, pixels, served in geometry.taps(x, rows, columns):
         if multiplier > 1:
             pixels = pixels.repeat(multiplier, axis=-1)
-        acc[served] += (pixels.astype(np.int32) - x_zero_point) * weights[0, tap_y, tap_x]
+        products = np.subtract(pixels, x_zero_point, dtype=np.int32)
+        products *= weights[0, tap_y, tap_x]
+        acc[served] += products
     return acc
 
 
@@ -119,7 +121,7 @@ class DepthwiseConvolutionKernel(Kernel):
         acc = depthwise_convolution(
             self._x[batch], weights, self._x_zero_point, self._geometry, rows, columns
         )[..., channels]
-        return acc if self._bias is None else saturate(widen(acc) + self._bias[channels])
+        return acc if self._bias is None else add_sat(acc, self._bias[channels])
 
     def _opencl(self) -> Launch:
         channels = self.output.shape[-1]

@@ -25,7 +25,7 @@ from ..core.tensor import (
 from ..core.window import Region
 from .matrix_multiply import is_shared
 from .quantize_down import require_bias
-from .rounding import INT32_MAX, saturate, widen
+from .rounding import INT32_MAX, INT32_MIN
 from .zero_points import zero_points
 
 SOURCE = Path(__file__).with_suffix(".cl")
@@ -48,6 +48,13 @@ def offset_contribution(
     row_term = b_zero_point * row_sums
     acc: Array = product - column_term - row_term
     return acc
+
+
+def add_sat(acc: Array, bias: Array) -> Array:
+    """`acc + bias`, saturated. Clamping first, to the room that the bias leaves, stays in int32."""
+    least, most = INT32_MIN - np.minimum(bias, 0), INT32_MAX - np.maximum(bias, 0)
+    total: Array = np.minimum(np.maximum(acc, least), most) + bias
+    return total
 
 
 class OffsetContributionKernel(Kernel):
@@ -135,7 +142,7 @@ class OffsetContributionKernel(Kernel):
             row_sums = self._rows[*batch, rows, np.newaxis]
         zeros = self._a_zero_point, self._b_zero_point[columns]
         acc = offset_contribution(self._product[region], column_sums, row_sums, self._k, *zeros)
-        return acc if self._bias is None else saturate(widen(acc) + self._bias[columns])
+        return acc if self._bias is None else add_sat(acc, self._bias[columns])
 
     def _opencl(self) -> Launch:
         m, n = self.output.shape[-2:]

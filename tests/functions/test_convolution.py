@@ -55,8 +55,13 @@ def test_depthwise_with_many_channels(form, inputs, multiplier):
 
 @pytest.mark.parametrize(
     "walk",
-    [{}, {"stride": (2, 1)}, {"padding": ((0, 1), (0, 0))}, {"padding": ((0, 0), (1, 0))}]
-    + [{"stride": (2, 1), "padding": ((1, 1), (0, 0))}],  # as many outputs as pixels, but others
+    [
+        {},
+        {"stride": (2, 1)},
+        {"padding": ((0, 1), (0, 0))},
+        {"padding": ((0, 0), (1, 0))},
+        {"stride": (2, 1), "padding": ((1, 1), (0, 0))},  # as many outputs as pixels, but others
+    ],
 )
 def test_one_by_one_filters(backend, walk):
     rng = np.random.default_rng(0)

@@ -1,39 +1,34 @@
 // One idea: neighbouring channels lie side by side and do the same sum, so they fill a vector.
-// The taps that fall on the image are found once a pixel, not once a product.
+// Where each tap reads is worked out once a pixel, not once a product.
 #include "../geometry.cl"
 #include "finish_cpu.cl"
 
-typedef INPUT __attribute__((ext_vector_type(8), aligned(1))) any_input8;
-typedef int8 __attribute__((aligned(4))) any_ints;
+typedef INPUT __attribute__((ext_vector_type(8), aligned(1))) input8;
+typedef int8 __attribute__((aligned(4))) weight8;
 
-// The taps of one output that fall on the image, along one axis: the first, and how many.
-INLINE int2 taps_inside(Axis axis, long output)
+// Where a tap that falls on the image finds its pixel in x, and its weights.
+typedef struct { long pixel, weights; } Tap;
+
+// `vectors` is a constant wherever this is inlined, so `sums` dissolves into registers.
+INLINE void sum_vectors(int vectors, global const INPUT *x, global const int *weights,
+                        int x_zero_point, const Tap *taps, int count, int *acc)
 {
-    int first = 0, last = axis.taps - 1;
-    while (first <= last && position(axis, output, first) < 0) first++;
-    while (first <= last && position(axis, output, last) >= axis.size) last--;
-    return (int2)(first, last + 1 - first);
+    int8 sums[4] = {0};
+    for (int t = 0; t < count; t++) {
+        global const input8 *pixel = (global const input8 *)(x + taps[t].pixel);
+        global const weight8 *factors = (global const weight8 *)(weights + taps[t].weights);
+#pragma unroll
+        for (int v = 0; v < 4; v++)
+            if (v < vectors)
+                sums[v] += (__builtin_convertvector(pixel[v], int8) - x_zero_point) * factors[v];
+    }
+#pragma unroll
+    for (int v = 0; v < 4; v++)
+        if (v < vectors) ((weight8 *)acc)[v] = sums[v];
 }
 
-// Visit them, with `p` as the pixel's place in x and `t` as the tap's in the weights.
-#define EACH_TAP                                                                         \
-    for (long j = 0; j < down.y; j++)                                                    \
-        for (long i = 0, p = corner + j * pixel_down, t = first_tap + j * tap_down;      \
-             i < across.y; i++, p += pixel_across, t += channels)
-
-// `count` is a constant, so that `sums` dissolves into registers.
-#define VECTORS_OF(count)                                                                \
-    for (; fan_out == 1 && c + 8 * count <= right; c += 8 * count) {                  \
-        int8 sums[count] = {0};                                                          \
-        EACH_TAP for (int v = 0; v < count; v++) {                                       \
-            int8 values = __builtin_convertvector(((global const any_input8 *)(x + p + c))[v], int8); \
-            sums[v] += (values - x_zero_point) * ((global const any_ints *)(weights + t + c))[v]; \
-        }                                                                                \
-        for (int v = 0; v < count; v++) ((any_ints *)(acc + c - left))[v] = sums[v];     \
-    }
-
-// One work item per row of the output and stretch of CHANNELS. The weights are already centred.
-// fan_out is the depth multiplier.
+// One work item per row of the output and stretch of CHANNELS. The weights are already centred,
+// and fan_out is the depth multiplier.
 kernel void depthwise_rows(global const INPUT *x, global const int *weights, int x_zero_point,
                            global const Geometry *geometry, long channels, long fan_out,
                            FINISH_PARAMETERS)
@@ -42,24 +37,49 @@ kernel void depthwise_rows(global const INPUT *x, global const int *weights, int
     long stretches = ceil_div(channels, CHANNELS), inputs = channels / fan_out;
     long row = get_global_id(0) / stretches, left = get_global_id(0) % stretches * CHANNELS;
     long right = min(left + CHANNELS, channels);
-    long pixel_across = g.across.dilation * inputs, tap_down = g.across.taps * channels;
-    long pixel_down = g.down.dilation * g.across.size * inputs;
-    int2 down = taps_inside(g.down, row % g.down.outputs);
-    long top = row / g.down.outputs * g.down.size + position(g.down, row % g.down.outputs, down.x);
+    x += row / g.down.outputs * g.down.size * g.across.size * inputs;
+    out += row * g.across.outputs * channels + left;
+    row %= g.down.outputs;
 
-    int acc[CHANNELS];
+    Tap taps[MOST_TAPS];
+    int count = 0;
+    bool was_inside = false;
+    int acc[FINISH_ROWS * CHANNELS];
+    long shift_across = 0;
     for (long column = 0; column < g.across.outputs; column++) {
-        int2 across = taps_inside(g.across, column);
-        long corner = (top * g.across.size + position(g.across, column, across.x)) * inputs;
-        long first_tap = down.x * tap_down + across.x * channels;
-        long c = left;
-        VECTORS_OF(4)
-        VECTORS_OF(1)
-        for (; c < right; c++) {
-            int sum = 0;
-            EACH_TAP sum += (x[p + c / fan_out] - x_zero_point) * weights[t + c];
-            acc[c - left] = sum;
+        // Away from the edges, a pixel's taps are those of the pixel before, moved along.
+        bool inside = position(g.across, column, 0) >= 0 &&
+                      position(g.across, column, g.across.taps - 1) < g.across.size;
+        shift_across += g.across.stride * inputs;
+        if (!(inside && was_inside)) {
+            count = shift_across = 0;
+            for (long tap_y = 0; tap_y < g.down.taps; tap_y++) {
+                for (long tap_x = 0; tap_x < g.across.taps; tap_x++) {
+                    long y = position(g.down, row, tap_y), at = position(g.across, column, tap_x);
+                    if (y < 0 || y >= g.down.size || at < 0 || at >= g.across.size) continue;
+                    taps[count].pixel = (y * g.across.size + at) * inputs;
+                    taps[count++].weights = (tap_y * g.across.taps + tap_x) * channels;
+                }
+            }
         }
-        FINISH(acc, right - left, (row * g.across.outputs + column) * channels + left, left);
+        was_inside = inside;
+
+        global const INPUT *here = x + shift_across;
+        long waiting = column % FINISH_ROWS, c = left;
+        int *sums = acc + waiting * CHANNELS;
+        for (; fan_out == 1 && c + 32 <= right; c += 32, sums += 32)
+            sum_vectors(4, here + c, weights + c, x_zero_point, taps, count, sums);
+        for (; fan_out == 1 && c + 8 <= right; c += 8, sums += 8)
+            sum_vectors(1, here + c, weights + c, x_zero_point, taps, count, sums);
+        for (; c < right; c++) {
+            global const INPUT *source = here + c / fan_out;
+            int sum = 0;
+            for (int t = 0; t < count; t++)
+                sum += (source[taps[t].pixel] - x_zero_point) * weights[taps[t].weights + c];
+            *sums++ = sum;
+        }
+        if (waiting + 1 == FINISH_ROWS || column + 1 == g.across.outputs)
+            finish(acc, CHANNELS, waiting + 1, right - left, left, channels,
+                   out + (column - waiting) * channels, BIAS_AND_STAGE);
     }
 }

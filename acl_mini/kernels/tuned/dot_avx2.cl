@@ -9,6 +9,7 @@ static inline Vector multiply_add(Vector sums, Vector a, Vector b)
 {
     // As one statement, or the compiler would do all the multiplies first and run out of registers.
     Vector products;
-    __asm__("vpmaddwd %3, %2, %1\n vpaddd %1, %0, %0" : "+x"(sums), "=&x"(products) : "x"(a), "x"(b));
+    __asm__("vpmaddwd %3, %2, %1\n vpaddd %1, %0, %0"
+            : "+x"(sums), "=&x"(products) : "x"(a), "x"(b));
     return sums;
 }

@@ -5,7 +5,8 @@ typedef uchar Value;
 typedef int Lane;
 typedef int16 __attribute__((aligned(4))) Vector;
 
-TARGET static inline __attribute__((always_inline)) Vector multiply_add(Vector sums, Vector a, Vector b)
+TARGET static inline __attribute__((always_inline))
+Vector multiply_add(Vector sums, Vector a, Vector b)
 {
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
     return sums;

@@ -11,7 +11,7 @@ INLINE void only_bias(const any_int8 *acc, long c, FINISH_PARAMETERS)
 #else
 #define BIASED(i) add_sat8(acc[i], LOAD8(bias + c + 8 * i))
 
-// Clamp, add the zero point and keep the low bytes. The pack left the quarters in the order 0 2 1 3.
+// Clamp, add the zero point and keep the low bytes. The steps' quarters come as 0, 2, 1, 3.
 INLINE void store_codes(short16 steps, global OUTPUT *out, short zero_point, short low, short high)
 {
     short16 least = (short)(low - zero_point), most = (short)(high - zero_point);

@@ -4,10 +4,10 @@
 
 #ifdef REAL
 #include "../output_stage.cl"
-#define STAGE_NAMES , multiplier, shift, scale, zero_point, low, high
+#define BIAS_AND_STAGE bias, multiplier, shift, scale, zero_point, low, high
 #define FINISH_PARAMETERS global OUTPUT *restrict out, global const int *bias, STAGE_PARAMETERS
 #else
-#define STAGE_NAMES
+#define BIAS_AND_STAGE bias
 #define FINISH_PARAMETERS global OUTPUT *restrict out, global const int *bias
 #define STAGE(acc, bias, c) add_sat(acc, bias)
 #endif
@@ -16,19 +16,25 @@
 #include "finish_avx2.cl"
 #endif
 
-// `count` accumulators, of the channels from `c` on, go to `out[at]` and on.
-#define FINISH(acc, count, at, c) finish(acc, count, c, out + (at), bias STAGE_NAMES)
+// As many rows as are sure to stay in the first-level cache, however far apart they lie.
+#define FINISH_ROWS 8
 
-INLINE void finish(const int *restrict acc, long count, long c, FINISH_PARAMETERS)
+// `rows` by `columns` accumulators, of the channels from `c` on. Their rows lie `pitch` apart,
+// and those of `out` lie `channels` apart.
+INLINE void finish(const int *restrict acc, long pitch, long rows, long columns, long c,
+                   long channels, FINISH_PARAMETERS)
 {
 #ifdef SIXTEEN
-    if (count >= 16) {
-        for (long next = 0; next < count; next += 16) {
-            long i = min(next, count - 16);  // the last step may do some again, so there is no tail
-            SIXTEEN((const any_int8 *)(acc + i), c + i, out + i, bias STAGE_NAMES);
+    if (columns >= 16) {
+        for (long next = 0; next < columns; next += 16) {
+            long i = min(next, columns - 16);  // the last step may do some again: there is no tail
+            for (long r = 0; r < rows; r++)  // downward, so that the parameters stay in registers
+                SIXTEEN((const any_int8 *)(acc + r * pitch + i), c + i, out + r * channels + i,
+                        BIAS_AND_STAGE);
         }
         return;
     }
 #endif
-    for (long i = 0; i < count; i++) out[i] = STAGE(acc[i], bias[c + i], c + i);
+    for (long r = 0; r < rows; r++, acc += pitch, out += channels)
+        for (long i = 0; i < columns; i++) out[i] = STAGE(acc[i], bias[c + i], c + i);
 }

@@ -19,14 +19,16 @@ TARGET INLINE void tile(int rows, const Lane *a, global const Vector *b, int lan
     for (long lane = 0; lane < lanes; lane++) {
         Vector left = b[2 * lane], right = b[2 * lane + 1];
 #pragma unroll
-        for (int r = 0; r < rows; r++) {
+        for (int r = 0; r < ROWS; r++) {
+            if (r >= rows) continue;
             Vector copies = a[r * A_PITCH + lane];
             sums[r][0] = multiply_add(sums[r][0], copies, left);
             sums[r][1] = multiply_add(sums[r][1], copies, right);
         }
     }
 #pragma unroll
-    for (int i = 0; i < 2 * rows; i++) {
+    for (int i = 0; i < 2 * ROWS; i++) {
+        if (i >= 2 * rows) continue;
         Sums *total = (Sums *)(acc + i / 2 * ACC_PITCH) + i % 2;
         Sums part = __builtin_convertvector(sums[i / 2][i % 2], Sums);
         *total = accumulate ? *total + part : part;
@@ -34,22 +36,21 @@ TARGET INLINE void tile(int rows, const Lane *a, global const Vector *b, int lan
 }
 
 // Every row of the block meets one panel, which stays in the first-level cache meanwhile.
-#define TILES_OF(count)                        \
-    for (; r + count <= rows; r += count)      \
-        tile(count, a + r * A_PITCH, (global const Vector *)b, lanes, acc + r * ACC_PITCH, accumulate)
-
-TARGET __attribute__((noinline)) void sweep(int rows, const Lane *a, global const Lane *b,
+TARGET __attribute__((noinline)) void sweep(int rows, const Lane *a, global const Vector *b,
                                             int lanes, int *acc, bool accumulate)
 {
-    int r = 0;
-    TILES_OF(ROWS);
-    TILES_OF(ROWS / 3);
-    TILES_OF(1);
+    for (; rows >= ROWS; rows -= ROWS, a += ROWS * A_PITCH, acc += ROWS * ACC_PITCH)
+        tile(ROWS, a, b, lanes, acc, accumulate);
+    for (; rows >= 4; rows -= 4, a += 4 * A_PITCH, acc += 4 * ACC_PITCH)
+        tile(4, a, b, lanes, acc, accumulate);
+    for (; rows >= 1; rows -= 1, a += A_PITCH, acc += ACC_PITCH)
+        tile(1, a, b, lanes, acc, accumulate);
 }
 
 // One work item per block of the output.
 kernel void gemm_blocks(global const uchar *a, global const Lane *packed,
-                        global const int *b_zero_point, global const Sizes *sizes, FINISH_PARAMETERS)
+                        global const int *b_zero_point, global const Sizes *sizes,
+                        FINISH_PARAMETERS)
 {
     Sizes s = *sizes;
     long across = ceil_div(s.n, s.columns), down = ceil_div(s.m, s.rows);
@@ -66,14 +67,17 @@ kernel void gemm_blocks(global const uchar *a, global const Lane *packed,
         int depth = min((long)LANES * GROUP, s.k - k);
         for (int r = 0; r < rows; r++)
             pack_row(a + r * s.k + k, a_end, depth, s.a_flip, s.a_zero_point, block + r * A_PITCH);
-        for (int c = 0; c < columns; c += PANEL)
-            sweep(rows, block, packed + panel_start(s, 0, c) + k / GROUP * PANEL,
-                  ceil_div(depth, GROUP), acc + c, k > 0);
+        for (int c = 0; c < columns; c += PANEL) {
+            global const Lane *b = packed + panel_start(s, 0, c) + k / GROUP * PANEL;
+            sweep(rows, block, (global const Vector *)b, ceil_div(depth, GROUP), acc + c, k > 0);
+        }
     }
-    for (int r = 0; r < rows; r++) {
-#if GROUP == 4
-        add_offsets(acc + r * ACC_PITCH, columns, a + r * s.k, packed, b_zero_point + left, s);
-#endif
-        FINISH(acc + r * ACC_PITCH, columns, (batch * s.m + top + r) * s.n + left, left);
+    out += (batch * s.m + top) * s.n + left;
+    for (int r = 0; r < rows; r += FINISH_ROWS) {
+        int count = min(rows - r, FINISH_ROWS);
+        for (int i = r; GROUP == 4 && s.offsets_needed && i < r + count; i++)
+            add_offsets(acc + i * ACC_PITCH, columns, a + i * s.k, packed, b_zero_point + left, s);
+        finish(acc + r * ACC_PITCH, ACC_PITCH, count, columns, left, s.n, out + r * s.n,
+               BIAS_AND_STAGE);
     }
 }

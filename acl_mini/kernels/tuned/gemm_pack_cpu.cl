@@ -1,6 +1,6 @@
 // One idea: store A and B in the very order, and type, in which the tile will read them.
 // Values wider than a byte have room to lose their zero points here, and need no correction later.
-// Bytes are read as uchar. Flipping the top bit of a char adds 128, as the host did to its zero point.
+// Bytes are read as uchar: flipping a char's top bit adds 128, as the host did to its zero point.
 #include "vectors_cpu.cl"
 
 typedef struct {
@@ -74,7 +74,6 @@ kernel void pack_b(global const uchar *b, global Lane *packed, global const int 
 INLINE void add_offsets(int *acc, int columns, global const uchar *row, global const Lane *packed,
                         global const int *b_zero_point, Sizes s)
 {
-    if (!s.offsets_needed) return;
     uint row_sum = 0;
     if (s.offsets_needed > 1)
         for (long k = 0; k < s.k; k++) row_sum += (uchar)(row[k] ^ s.a_flip);

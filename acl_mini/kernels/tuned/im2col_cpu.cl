@@ -17,8 +17,9 @@ kernel void im2col_rows(global const uchar *x, global uchar *out, int zero_point
 
     for (long column = 0; column < g.across.outputs; column++) {
         long first = position(g.across, column, 0);
-        bool joined = g.across.dilation == 1 && first >= 0 && first + g.across.taps <= g.across.size;
-        long taps_a_run = joined ? g.across.taps : 1, run = taps_a_run * channels;
+        bool inside = first >= 0 && first + g.across.taps <= g.across.size;
+        long taps_a_run = inside && g.across.dilation == 1 ? g.across.taps : 1;
+        long run = taps_a_run * channels;
         for (long tap_y = 0; tap_y < g.down.taps; tap_y++) {
             for (long tap_x = 0; tap_x < g.across.taps; tap_x += taps_a_run, out += run) {
                 long y = position(g.down, row, tap_y), at = position(g.across, column, tap_x);
@@ -29,8 +30,8 @@ kernel void im2col_rows(global const uchar *x, global uchar *out, int zero_point
                 global const uchar *source = x + y * pitch + at * channels;
                 // Whole vectors may overshoot, where the next run will write over the excess.
                 if (run + 16 <= min(x_end - source, out_end - out))
-                    for (long i = 0; i < run; i += 16)
-                        *(global any_uchar16 *)(out + i) = *(global const any_uchar16 *)(source + i);
+                    for (long i = 0; 16 * i < run; i++)
+                        ((global any_uchar16 *)out)[i] = ((global const any_uchar16 *)source)[i];
                 else
                     for (long i = 0; i < run; i++) out[i] = source[i];
             }
