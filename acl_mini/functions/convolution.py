@@ -15,6 +15,7 @@ from ..kernels.stage_parameters import OutputStage
 from ..kernels.weights_reshape import WeightsReshapeKernel
 from ..kernels.zero_points import zero_points
 from .gemmlowp import GEMMLowp
+from .one_call import one_call
 
 
 def conv2d(
@@ -61,20 +62,10 @@ def conv2d(
     >>> conv2d(x, np.ones((1, 1, 3, 1), np.int8), -10, padding="same").ravel().tolist()
     [3, 6, 5]
     """
-    function = Conv2D(backend)
-    function.configure(
-        x,
-        weights,
-        x_zero_point,
-        weight_zero_point,
-        bias=bias,
-        stage=stage,
-        stride=stride,
-        padding=padding,
-        dilation=dilation,
-        out=out,
-    )
-    return function.result()
+    tensors = {"x": x, "weights": weights, "bias": bias}
+    zeros = {"x_zero_point": x_zero_point, "weight_zero_point": weight_zero_point}
+    walk = {"stride": stride, "padding": padding, "dilation": dilation}
+    return one_call(Conv2D, backend, tensors, out, stage=stage, **zeros, **walk)
 
 
 class Conv2D(Function):

@@ -13,6 +13,7 @@ from ..kernels.geometry import Geometry, Padding, Pair
 from ..kernels.stage_parameters import OutputStage
 from ..kernels.tuned.depthwise import tuned_depthwise
 from .layer import LayerFunction, staged_info
+from .one_call import one_call
 
 
 def depthwise_conv2d(
@@ -51,20 +52,10 @@ def depthwise_conv2d(
     >>> depthwise_conv2d(x, weights).ravel().tolist()
     [2, 3, 40, 50]
     """
-    function = DepthwiseConv2D(backend)
-    function.configure(
-        x,
-        weights,
-        x_zero_point,
-        weight_zero_point,
-        bias=bias,
-        stage=stage,
-        stride=stride,
-        padding=padding,
-        dilation=dilation,
-        out=out,
-    )
-    return function.result()
+    tensors = {"x": x, "weights": weights, "bias": bias}
+    zeros = {"x_zero_point": x_zero_point, "weight_zero_point": weight_zero_point}
+    walk = {"stride": stride, "padding": padding, "dilation": dilation}
+    return one_call(DepthwiseConv2D, backend, tensors, out, stage=stage, **zeros, **walk)
 
 
 class DepthwiseConv2D(LayerFunction):

@@ -17,6 +17,7 @@ from ..kernels.tuned.fused import Layer
 from ..kernels.tuned.gemm import tuned_gemm
 from ..kernels.zero_points import reach, require_safe_depth, zero_points
 from .layer import LayerFunction, staged_info
+from .one_call import one_call
 
 
 def gemmlowp(
@@ -56,9 +57,8 @@ def gemmlowp(
     >>> gemmlowp(np.uint8([[12, 7]]), np.int8([[5], [1]]), 10, 3).tolist()
     [[10]]
     """
-    function = GEMMLowp(backend)
-    function.configure(a, b, a_zero_point, b_zero_point, bias=bias, stage=stage, out=out)
-    return function.result()
+    zeros = {"a_zero_point": a_zero_point, "b_zero_point": b_zero_point}
+    return one_call(GEMMLowp, backend, {"a": a, "b": b, "bias": bias}, out, stage=stage, **zeros)
 
 
 class GEMMLowp(LayerFunction):

@@ -1,11 +1,11 @@
 """Where a filter lies on an image, for each output: stride, dilation and padding."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from ..core.checks import integers
+from ..core.checks import integer, integers
 from ..core.errors import ValidationError
 from ..core.launch import ceil_div
 from ..core.tensor import BYTE_TYPES, Array, TensorInfo, require_dtype
@@ -78,11 +78,11 @@ def require_images(name: str, info: TensorInfo, axes: str) -> None:
         raise ValidationError(f"{name} has shape {info.shape} but must be {axes}; reshape it.")
 
 
-def _pair(name: str, value: Pair) -> list[int]:
-    pair = integers(name, value, 1, INT32_MAX)
-    if pair.shape not in ((), (2,)):
+def _pair(name: str, value: Any) -> list[int]:
+    pair = tuple(value) if np.iterable(value) else (value, value)
+    if len(pair) != 2:
         raise ValidationError(f"{name} is {value!r} but must be (down, across), or one integer.")
-    return [int(number) for number in np.full(2, pair)]
+    return [integer(name, number, 1, INT32_MAX) for number in pair]
 
 
 def _paddings(padding: Padding) -> list[list[int] | None]:
