@@ -131,4 +131,4 @@ class AddKernel(BroadcastKernel):
         return self._launch(program, "add", *ints(*self._parameters, *self._bounds))
 
     def _tuned(self, features: frozenset[str]) -> Sequence[Launch]:
-        return tuned_add(self._opencl(), features)
+        return tuned_add(self._opencl(), self._rule, self._parameters.shift, features)

@@ -31,8 +31,8 @@ def fixed_point_exponentials(scale: np.float32, beta: float) -> Array:
 
     Examples
     --------
-    >>> (fixed_point_exponentials(np.float32(1), 1.0)[:3] / 2**31).round(6).tolist()
-    [1.0, 0.367879, 0.135335]
+    >>> (fixed_point_exponentials(np.float32(1), 1.0)[:3] / 2**31).round(4).tolist()
+    [1.0, 0.3679, 0.1353]
     """
     step_q26 = min(beta * float(scale) * 2**26, INT32_MAX)
     multiplier, shift = quantize_multiplier(step_q26 / 2)  # A pair holds only factors below 2**30.

@@ -122,7 +122,9 @@ class MultiplyFirstDequantizeKernel(Kernel):
         q, scale, zero_point = self._q[region].astype(np.float32), self._scale, self._zero_point
         in_tail = np.r_[region[-1]] >= self.output.shape[-1] - self._tail
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.where(in_tail, (q - zero_point) * scale, q * scale - zero_point * scale)
+            real: Array = q * scale - zero_point * scale
+            real[..., in_tail] = (q[..., in_tail] - zero_point) * scale
+        return real
 
     def _opencl(self) -> Launch:
         program, out = Program(SOURCE, CODE=self._q.dtype, TAIL_REAL="float"), self.output

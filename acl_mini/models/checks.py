@@ -133,6 +133,9 @@ def _weighted_shape(op: Operator, weights: ModelTensor) -> tuple[int, ...]:
         raise ValidationError("its weights have no scale.")
     scales("its weights' scale", np.where(weights.scale == 0, 1, weights.scale))
     integers("its weights' zero point", weights.zero_point, *code_range(weights.dtype))
+    if op.kind != "FULLY_CONNECTED" and weights.dtype == np.int8 and np.any(weights.zero_point):
+        # Some runtimes refuse such a file, and the others compute as if it said 0.
+        raise ValidationError("its filters are int8, so their zero point must be 0.")
     for name, values in (("scales", weights.scale), ("zero points", weights.zero_point)):
         if np.size(values) not in (1, channels):
             raise ValidationError(

@@ -99,7 +99,7 @@ def weighted_layer(
     """A convolution or a fully connected layer. Without a stage, it writes its accumulators."""
     assert op.weights is not None
     weights: Any = op.weights.data
-    zeros = op.inputs[0].zero_point, op.weights.zero_point
+    zeros: tuple[Any, Any] = op.inputs[0].zero_point, op.weights.zero_point
     bias = None if op.bias is None else op.bias.data
     common: dict[str, Any] = {"bias": bias, "stage": stage, "constant_weights": True}
     if op.kind == "FULLY_CONNECTED":
@@ -109,7 +109,7 @@ def weighted_layer(
         product.configure(rows, weights.T, *zeros, out=out.reshape(-1, outputs), **common)
         return product
     convolution = Conv2D(backend) if op.kind == "CONV_2D" else DepthwiseConv2D(backend)
-    walk = {"stride": op.stride, "padding": op.padding, "dilation": op.dilation}
+    walk: dict[str, Any] = {"stride": op.stride, "padding": op.padding, "dilation": op.dilation}
     convolution.configure(_images(x), weights, *zeros, out=_images(out), **walk, **common)
     return convolution
 

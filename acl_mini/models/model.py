@@ -15,8 +15,8 @@ from ..kernels.stage_parameters import OutputStage
 from .checks import MAX_FILE_BYTES
 from .graph import WEIGHTED, ModelTensor, Operator
 from .network import Network, checked_batch
-from .rules import RUNTIMES, rule_for, stage_for
 from .replay import accumulate
+from .rules import RUNTIMES, rule_for, stage_for
 
 Progress: TypeAlias = Callable[[int, int], object]
 

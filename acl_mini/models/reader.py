@@ -38,7 +38,8 @@ def read_tflite(
     """The operators, inputs and outputs of the model's first subgraph."""
     if content[4:8] != b"TFL3":
         raise ValidationError(f"{name} is not a .tflite file: its bytes 4 to 7 are not 'TFL3'.")
-    operators, unsupported = [], {}
+    operators = []
+    unsupported: dict[str, None] = {}  # a set that keeps its order
     try:
         with naming(f"{name} is not a valid model"):
             file = _File(content)
@@ -99,9 +100,8 @@ class _File:
         x, y = self.tensor(inputs[0]), self.tensor(results[0])
         if kind in WEIGHTED:
             weights = fields["weights"] = self.constant(kind, operands[1], "weights", *BYTES)
-            if kind == "CONV_2D" and x.shape[3:] > weights.shape[3:] > ():
-                if x.shape[3] % weights.shape[3] == 0:
-                    raise UnsupportedError("CONV_2D in groups")
+            if kind == "CONV_2D" and _in_groups(x.shape, weights.shape):
+                raise UnsupportedError("CONV_2D in groups")
             if len(operands) > 2 and operands[2] != -1:
                 fields["bias"] = self.constant(kind, operands[2], "bias", "int32")
         elif kind in ("MEAN", "TRANSPOSE", "PAD"):
@@ -144,7 +144,8 @@ class _File:
                 f"its shape is {shape} but must hold from 1 to {MAX_TENSOR_SIZE:,} values."
             )
 
-        scale, zero_point, data = None, 0, None
+        zero_point: Any = 0
+        scale = data = None
         quantization = table.Quantization()
         if dtype != np.float32 and quantization is not None and quantization.ScaleLength():
             scales, zeros = quantization.ScaleAsNumpy(), np.ravel(quantization.ZeroPointAsNumpy())
@@ -184,6 +185,10 @@ def _require_types(kind: str, *types: str) -> None:
         raise UnsupportedError(f"{kind} on {' and '.join(dict.fromkeys(types))}")
 
 
+def _in_groups(x: tuple[int, ...], weights: tuple[int, ...]) -> bool:
+    return len(x) == len(weights) == 4 and x[3] > weights[3] and x[3] % weights[3] == 0
+
+
 def _options(kind: str, table: Any) -> dict[str, Any]:
     """The fields of an `Operator` that come from its table of options."""
     if kind not in OPTIONS:
@@ -217,7 +222,8 @@ def _options(kind: str, table: Any) -> dict[str, Any]:
 
 
 def _item(table: Any, field: str, index: int) -> Any:
-    if not 0 <= index < (count := getattr(table, f"{field}Length")()):
+    count = getattr(table, f"{field}Length")()
+    if not 0 <= index < count:
         raise ValidationError(f"it refers to entry {index} of {field}, which has {count}.")
     return getattr(table, field)(index)
 

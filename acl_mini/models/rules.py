@@ -31,6 +31,7 @@ RULES = {
     "DEQUANTIZE":               ("subtract-first", "subtract-first", "multiply-first/8", "subtract-first"),
 }
 # fmt: on
+LEAST_SCALE = np.finfo(np.float32).smallest_normal
 
 
 def row_for(op: Operator) -> str:
@@ -53,6 +54,8 @@ def row_for(op: Operator) -> str:
 def rule_for(op: Operator, runtime: str) -> str:
     """The name of the rule by which `runtime` computes `op`; "exact" where all four agree."""
     require_choice("runtime", runtime, RUNTIMES)
+    if runtime == "xnnpack" and _xnnpack_declines(op):
+        runtime = "optimized"
     row = row_for(op)
     rule = RULES[row][RUNTIMES.index(runtime)] if row in RULES else "exact"
     if rule is None or (runtime == "micro" and not _micro_has_kernel(op)):
@@ -77,11 +80,7 @@ def split(rule: str, count: int) -> tuple[str, int]:
 def bounds_for(op: Operator, runtime: str) -> tuple[int, int]:
     """The lowest and highest code that the fused activation lets through."""
     y = op.output
-    # XNNPACK leaves some operators to the optimized kernels.
-    by_xnnpack = runtime == "xnnpack" and row_for(op) not in (
-        "AVERAGE_POOL_2D",
-        "ADD, distant scales",
-    )
+    by_xnnpack = runtime == "xnnpack" and not _xnnpack_declines(op)
     with np.errstate(over="ignore"):
         steps = np.array(ACTIVATIONS[op.activation], np.float32) / y.scale
     codes = np.rint(steps + y.zero_point) if by_xnnpack else round_ties_away(steps) + y.zero_point
@@ -98,7 +97,7 @@ def stage_for(op: Operator, runtime: str, rule: str | None = None) -> OutputStag
     rounding, _ = split(rule or rule_for(op, runtime), 0)
     if op.weights is not None:
         # A filter of zeros may come with a scale of 0. The least float gives the same codes.
-        weight_scale = np.maximum(op.weights.scale, np.finfo(np.float32).tiny)
+        weight_scale = np.maximum(op.weights.scale, LEAST_SCALE)
         bounds = bounds_for(op, runtime)
         return OutputStage.from_scales(
             x.scale,
@@ -121,6 +120,14 @@ def _ratio(op: Operator) -> float:
         return float(op.inputs[0].scale / op.output.scale)
 
 
+def _xnnpack_declines(op: Operator) -> bool:
+    """Whether it leaves `op` to the optimized kernels, where that shows in a rule or a bound."""
+    if op.weights is not None:
+        asymmetric = op.weights.dtype == np.int8 and np.any(op.weights.zero_point)
+        return bool(asymmetric or np.min(op.weights.scale) < LEAST_SCALE)
+    return row_for(op) in ("AVERAGE_POOL_2D", "ADD, distant scales")
+
+
 def _micro_has_kernel(op: Operator) -> bool:
     types = {op.inputs[0].dtype.name, op.output.dtype.name}
-    return "uint8" not in types or "int8" in types or op.kind == "DEQUANTIZE"
+    return "uint8" not in types or "int8" in types or op.kind in ("DEQUANTIZE", "RESHAPE")

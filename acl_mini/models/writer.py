@@ -45,7 +45,7 @@ def write_tflite(
 ) -> bytes:
     """The bytes of a model that runs `operators` in order."""
     file = _Builder()
-    used = [*inputs, *(x for op in operators for x in (*op.inputs, op.output))]
+    used = [*inputs, *(x for op in operators for x in (*op.inputs, op.output)), *outputs]
     tensors = list(dict.fromkeys(x for x in used if x is not None))
     constants = [x for x in tensors if x.data is not None]
     names = list(dict.fromkeys(op.name for op in operators))

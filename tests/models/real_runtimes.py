@@ -1,0 +1,31 @@
+"""Running a model's bytes on the real LiteRT and TFLite Micro."""
+
+import pytest
+from numpy._core._multiarray_umath import __cpu_features__ as cpu
+
+from acl_mini.models.digits.record import RESOLVERS
+
+
+def real_output(content, inputs, runtime):
+    """The first output. Skips where the runtime is absent, or rounds otherwise on this CPU."""
+    if runtime == "micro":
+        micro = pytest.importorskip("tflite_micro.python.tflite_micro.runtime")
+        interpreter = micro.Interpreter.from_bytes(content, arena_size=2**20)
+        for index, x in enumerate(inputs):
+            interpreter.set_input(x, index)
+        interpreter.invoke()
+        return interpreter.get_output(0).copy()
+
+    litert = pytest.importorskip("ai_edge_litert.interpreter")
+    if runtime != "reference" and (not cpu.get("AVX2") or cpu.get("AVX512F")):
+        pytest.skip(f"{runtime} means its kernels for AVX2; the recordings test it on this CPU")
+    interpreter = litert.Interpreter(
+        model_content=content,
+        num_threads=1,
+        experimental_op_resolver_type=litert.OpResolverType[RESOLVERS[runtime]],
+    )
+    interpreter.allocate_tensors()
+    for details, x in zip(interpreter.get_input_details(), inputs, strict=True):
+        interpreter.set_tensor(details["index"], x)
+    interpreter.invoke()
+    return interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
