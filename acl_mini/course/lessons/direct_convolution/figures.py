@@ -228,7 +228,9 @@ def unrolled() -> None:
                 axes.text(x + 0.5, y + 0.5, letter, ha="center", va="center", weight=weight, c=ink)
             axes.add_patch(Rectangle((0, 0), *letters.shape[::-1], color=palette.faint))
             axes.add_patch(Rectangle((0, 0), *first, fill=False, ec=palette.integer, lw=2))
-            axes.set(title=title, aspect="equal", xlim=(-0.1, letters.shape[1]), ylim=(4, -0.1))
+            axes.set(
+                title=title, aspect="equal", xlim=(-0.1, letters.shape[1] + 0.1), ylim=(4, -0.1)
+            )
             axes.set_axis_off()
 
     alt = (

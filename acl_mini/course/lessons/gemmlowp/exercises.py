@@ -34,7 +34,7 @@ safe_depth = Predict(
     title="How deep can the sum go?",
     questions=[
         Question(
-            "Both factors can be 255 steps from their zero points",
+            "Both codes can be 255 steps from their zero points",
             33025,
             {
                 32768: "That is for 256 × 256. A uint8 stops at 255, which leaves a little more.",
