@@ -9,7 +9,27 @@ nav:
   - Install: installation.md
   - Course: [lessons/index.md, lessons/*]
   - Calculator: calculator.md
-  - Kernels: [kernels/index.md, kernels/*]
+  - Kernels:
+      - kernels/index.md
+      - Numbers:
+          - kernels/quantize.md
+          - kernels/dequantize.md
+          - kernels/fixed-point.md
+          - kernels/quantize-down.md
+      - Products:
+          - kernels/packing.md
+          - kernels/reductions.md
+          - kernels/gemm*
+          - kernels/conv2d*
+          - kernels/convolution*
+          - kernels/depthwise*
+          - kernels/direct-convolution-output-stage.md
+      - Model operators: [kernels/*]
+      - Motion:
+          - kernels/scharr.md
+          - kernels/gaussian-pyramid.md
+          - kernels/old-values.md
+          - kernels/tracker.md
   - Guides:
       - off-by-one.md
       - runtimes.md
@@ -47,6 +67,7 @@ theme:
     - content.code.copy
     - navigation.footer
     - navigation.indexes
+    - navigation.sections
     - navigation.tabs
     - search.highlight
     - toc.follow
@@ -76,18 +97,18 @@ plugins:
   - search:
       separator: '[\s\-,:;!?=\[\]()"`/]+|\.(?!\d)|&[lg]t;'
   - mkdocstrings:
+      custom_templates: docs/hooks/templates
       handlers:
         python:
           paths: [.]
           options:
             docstring_style: numpy
-            docstring_section_style: list
             docstring_options: { warn_missing_types: false }
-            inherited_members: [run]
-            line_length: 76
+            line_length: 92
             members_order: source
             merge_init_into_class: true
             separate_signature: true
+            show_bases: false
             show_root_full_path: false
             show_root_heading: true
             show_source: false

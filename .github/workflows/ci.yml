@@ -21,6 +21,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2 # .ci/run takes its second OpenCL driver from conda-forge
       # The site's address is needed only by its 404 page and its sitemap.
       - id: pages
         if: github.ref == 'refs/heads/main'

@@ -6,39 +6,38 @@
 ``<!-- kernel differences -->``     each kernel page's "Differences from ACL" section
 """
 
+import ast
 import re
 from pathlib import Path
 
 from mkdocs.config.defaults import MkDocsConfig
-from mkdocs.structure.files import File, Files
+from mkdocs.structure.files import File
+from mkdocs.structure.nav import Navigation
 from mkdocs.structure.pages import Page
 from notebook_markdown import fenced
 
 LANGUAGES = {".py": "python", ".cl": "c"}
 
 
-def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
+pages: list[File] = []  # the kernels', in the navigation's order
+
+
+def on_nav(nav: Navigation, **_: object) -> None:
+    files = (page.file for page in nav.pages if not page.is_index)
+    pages[:] = [file for file in files if file.src_uri.startswith("kernels/")]
+
+
+def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, **_: object) -> str:
     package = Path(config.config_file_path).parent / "acl_mini"
 
     def sources(marker: re.Match[str]) -> str:
         kind, name = marker.groups()
         names = [name + suffix for suffix in LANGUAGES] if kind == "twins" else [name]
-        blocks = [
-            fenced(
-                (package / name).read_text(encoding="utf-8"),
-                f'{LANGUAGES[Path(name).suffix]} title="acl_mini/{name}"',
-            )
-            for name in names
-        ]
+        blocks = [listing(package, name) for name in names]
         page.meta["hide"] = ["toc"]  # the listings need its width
         opening = f'<section class="listings {kind}" data-search-exclude markdown>'
         return "\n\n".join([opening, *blocks, "</section>"])
 
-    pages = [
-        file
-        for file in files.documentation_pages()
-        if file.src_uri.startswith("kernels/") and file.name != "index"
-    ]
     if "<!-- kernel index -->" in markdown:
         rows = ["| Kernel | What it does |", "| --- | --- |", *map(index_row, pages)]
         return markdown.replace("<!-- kernel index -->", "\n".join(rows))
@@ -46,6 +45,28 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
         sections = "\n\n".join(map(differences, pages))
         return markdown.replace("<!-- kernel differences -->", sections)
     return re.sub(r"^<!-- (twins|source): (\S+) -->$", sources, markdown, flags=re.MULTILINE)
+
+
+def listing(package: Path, name: str) -> str:
+    text, language = (package / name).read_text(encoding="utf-8"), LANGUAGES[Path(name).suffix]
+    if language == "python":
+        text, name = abridged(text), f"{name}, abridged"
+    return fenced(text, f'{language} title="acl_mini/{name}"')
+
+
+def abridged(source: str) -> str:
+    """Drop the imports and cut each docstring to a line, to bring the arithmetic into view."""
+    lines: list[str | None] = [*source.splitlines()]
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            cut, kept = node, None
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef) and (text := ast.get_docstring(node)):
+            cut = node.body[0]
+            kept = " " * cut.col_offset + f'"""{text.splitlines()[0]}"""'
+        else:
+            continue
+        lines[cut.lineno - 1 : cut.end_lineno] = [kept] + [None] * (cut.end_lineno - cut.lineno)
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(line for line in lines if line is not None))
 
 
 def title_of(file: File) -> str:

@@ -19,6 +19,12 @@ from acl_mini.course import data
 
 RELIEF_FILTER = [[-0.9, -0.6, 0], [-0.6, 0, 0.6], [0, 0.6, 0.9]]
 SCALES = {"input": 0.0039, "weight": 0.0071, "output": 0.0048}
+README_CAPTIONS = {
+    "Bytes go in": "A uint8 photograph meets\na 3 × 3 filter of int8 weights.",
+    "Bytes come out": "Each int32 sum is scaled\ndown to int8, with no float.",
+    "Runtimes disagree": "Two rules in wide use differ\non {differing} of {size} bytes.",
+    "You will know why": "This is the circled byte,\nrounded twice and once.",
+}
 
 
 class Layer:
@@ -26,14 +32,12 @@ class Layer:
 
     def __init__(self) -> None:
         photo = data.photo("camera")[40:360, 100:420]
-        patches = np.lib.stride_tricks.sliding_window_view(photo, (3, 3))
         weights = am.quantize(RELIEF_FILTER, SCALES["weight"])
-        acc = np.einsum("yxij,ij->yx", patches, weights, dtype=np.int32)
+        acc = am.conv2d(photo[None, :, :, None], weights[None, :, :, None])[0, :, :, 0]
         stage = am.OutputStage.from_scales(*SCALES.values())
         twice = am.quantize_down(acc, stage)
-        once = am.quantize_down(
-            acc, am.OutputStage.from_scales(*SCALES.values(), rounding="float32")
-        )
+        in_float = am.OutputStage.from_scales(*SCALES.values(), rounding="float32")
+        once = am.quantize_down(acc, in_float)
 
         shades = (twice.astype(np.int16) + 128).astype(np.uint8)
         self.pictures = {"input": photo[1:-1, 1:-1], "output": shades}
@@ -68,47 +72,39 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
         files.append(File.generated(config, f"assets/layer-{name}.png", content=png.getvalue()))
 
 
-def draw_for_readme(folder: Path) -> None:
+def draw_for_readme(path: Path) -> None:
     from matplotlib.figure import Figure
 
-    from acl_mini.course.plots import DARK, LIGHT
+    from acl_mini.course.plots import LIGHT
 
     layer = Layer()
     values = layer.values
-    captions = [
-        ("Bytes go in", "A uint8 photograph meets\na 3 × 3 filter of int8 weights."),
-        ("Bytes come out", "Each int32 sum is scaled\ndown to int8, with no float."),
-        ("Runtimes disagree", "Two rounding rules differ\non {differing} of {size} bytes."),
-        ("You will know why", "This is the circled byte,\nrounded twice and once."),
-    ]
+    figure = Figure(figsize=(10.4, 3.5))
+    figure.subplots_adjust(0.02, 0.28, 0.98, 0.95, wspace=0.06)
+    before, after, marked, numbers = panels = figure.subplots(1, 4)
+    for panel, (title, text) in zip(panels, README_CAPTIONS.items(), strict=True):
+        panel.set_box_aspect(1)
+        panel.set_axis_off()
+        below = {"transform": panel.transAxes, "va": "top"}
+        panel.text(0, -0.05, title, color=LIGHT.exact, size=12, weight="bold", **below)
+        panel.text(0, -0.16, text.format(**values), color=LIGHT.muted, size=10.5, **below)
+
+    for panel, name, alpha in [(before, "input", 1), (after, "output", 1), (marked, "output", 0.2)]:
+        panel.imshow(layer.pictures[name], cmap="gray", vmin=0, vmax=255, alpha=alpha)
+    marked.autoscale(False)
+    marked.plot(*layer.differing.T[::-1], "x", color=LIGHT.error, ms=3)
+    marked.plot(values["x"], values["y"], "o", color=LIGHT.exact, ms=14, mfc="none")
+
     rows = {"sum": "acc", "multiplier": "multiplier", "shift": "shift", "unrounded": "real"}
     rows |= {"TFLite Micro": "twice", "XNNPACK": "once"}
-    for theme, palette in {"light": LIGHT, "dark": DARK}.items():
-        figure = Figure(figsize=(10, 3.2))
-        figure.subplots_adjust(0, 0.26, 1, 1, wspace=0.06)
-        panels = figure.subplots(1, 4)
-        for panel, (title, text) in zip(panels, captions, strict=True):
-            panel.set_axis_off()
-            panel.set_box_aspect(1)
-            below = {"transform": panel.transAxes, "va": "top"}
-            panel.text(0, -0.05, title, color=palette.exact, size=12, weight="bold", **below)
-            panel.text(0, -0.16, text.format(**values), color=palette.muted, size=10.5, **below)
-        for panel, name, alpha in zip(
-            panels, ["input", "output", "output"], [1, 1, 0.2], strict=False
-        ):
-            panel.imshow(layer.pictures[name], cmap="gray", vmin=0, vmax=255, alpha=alpha)
-        panels[2].plot(
-            *layer.differing.T[::-1], "x", color=palette.error, ms=3, scalex=False, scaley=False
-        )
-        panels[2].plot(values["x"], values["y"], "o", color=palette.exact, ms=14, mfc="none")
-        colours = {"twice": palette.integer, "once": palette.error}
-        for y, (label, key) in zip(np.linspace(0.88, 0.08, len(rows)), rows.items(), strict=True):
-            font = {"color": colours.get(key, palette.exact), "size": 11}
-            font["weight"] = "bold" if key in colours else "normal"
-            panels[3].text(0, y, label, **font)
-            panels[3].text(0.97, y, values[key], ha="right", family="monospace", **font)
-        figure.savefig(folder / f"figure-{theme}.png", dpi=140, transparent=True)
+    colours = {"twice": LIGHT.integer, "once": LIGHT.error}
+    for y, (label, key) in zip(np.linspace(0.88, 0.08, len(rows)), rows.items(), strict=True):
+        font = {"color": colours.get(key, LIGHT.exact), "size": 11}
+        font["weight"] = "bold" if key in colours else "normal"
+        numbers.text(0, y, label, **font)
+        numbers.text(1, y, values[key], ha="right", family="monospace", **font)
+    figure.savefig(path, dpi=140)
 
 
 if __name__ == "__main__":
-    draw_for_readme(Path(__file__).parents[1] / "assets")
+    draw_for_readme(Path(__file__).parents[1] / "assets/readme.png")

@@ -17,6 +17,9 @@ from urllib.parse import urlsplit
 import pytest
 
 ROOT = Path(__file__).parents[2]
+CHROMIUM_OPTIONS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
+# Each page indexes the whole site as it loads. Only the search's own test needs to wait for that.
+EMPTY_INDEX = {"config": {"lang": ["en"], "pipeline": [], "fields": {}}, "docs": []}
 
 
 def unavailable(reason):
@@ -90,8 +93,7 @@ def browser():
             unavailable(
                 "the site's tests need Chromium: install it, or `playwright install chromium`"
             )
-        no_other_hosts = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=program, args=[no_other_hosts])
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
 
 
 @pytest.fixture
@@ -99,8 +101,10 @@ def visit(browser):
     """`visit(url)` opens a page. The test fails if anything is left in `page.problems`."""
     pages = []
 
-    def open_page(url, *, width=1280, scheme="light"):
-        page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
+    def open_page(url, *, width=1280, scheme="light", search=False):
+        page = browser.new_page(
+            viewport={"width": width, "height": 800}, color_scheme=scheme, reduced_motion="reduce"
+        )
         pages.append(page)
         page.problems = problems = []
 
@@ -112,7 +116,12 @@ def visit(browser):
             if message.type == "error":
                 problems.append(f"console error: {message.text} ({message.location['url']})")
 
-        page.context.route(re.compile(f"^(?!http://{re.escape(urlsplit(url).netloc)}/)"), refuse)
+        origin = f"http://{urlsplit(url).netloc}"
+        page.context.route(re.compile(f"^(?!{re.escape(origin)}/)"), refuse)
+        if not search:
+            page.route(
+                f"{origin}/**/search_index.json", lambda route: route.fulfill(json=EMPTY_INDEX)
+            )
         page.on("console", note_error)
         page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
         page.goto(url)

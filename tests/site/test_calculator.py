@@ -108,7 +108,8 @@ def test_the_link_and_the_address_keep_the_inputs(calculator, visit):
         page.get_by_label(label).fill(text)
     page.get_by_label("Output type").select_option("int16")
     page.get_by_label("Output zero point").fill("1,000")
-    assert page.get_by_text("Link to these inputs").evaluate("link => link.href") == page.url
+    link = page.get_by_text("Link to these inputs").evaluate("link => link.href")
+    page.wait_for_url(lambda address: address == link)
     assert codes_on(visit(page.url)) == codes_on(page) == [998, 999, 999, 998, 998]
 
 

@@ -55,8 +55,8 @@ def test_a_lesson_opens_live_runs_and_saves(lab, visit, tmp_path, opencl):
     page.locator(".am-predict.am-live").first.wait_for()  # trusted, so live before any cell runs
 
     page.get_by_text("| Idle").wait_for()
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator("#jp-MainMenu").get_by_text("Run", exact=True).click()
+    page.get_by_text("Run All Cells", exact=True).click()
     page.get_by_text("| Busy").wait_for()
     page.wait_for_function(
         """() => document.querySelector(".jp-StatusBar-Widget").innerText.includes("Idle")

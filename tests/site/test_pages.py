@@ -67,17 +67,20 @@ def test_the_checks_find_each_kind_of_fault(tmp_path, serve, visit):
         *("console error", "script error", "request to another host"),
     }
     assert elsewhere.requested == []
+    page.close()
     page.problems.clear()
 
 
 def test_search_finds_a_name_and_a_phrase(site, visit):
-    page = visit(site.url)
+    page = visit(site.url, search=True)
+    page.get_by_placeholder("Search").click()
+    page.get_by_text("Type to start searching").wait_for()
     wanted = {"CLOldValue": "lessons/12-", "zero point": "lessons/01-", "quantize_down": "api/"}
     for query, where in wanted.items():
         page.get_by_placeholder("Search").clear()
         page.get_by_placeholder("Search").press_sequentially(query)
-        result = f'.md-search-result a[href*="{where}"][href*="h={query.replace(" ", "+")}"]'
-        page.locator(result).first.wait_for(state="attached")
+        term = query.split()[-1].lower()
+        page.locator(f'.md-search-result a[href*="{where}"][href*="{term}" i]').first.wait_for()
 
 
 def test_the_toggle_swaps_each_figure_for_its_dark_twin(site, visit):

@@ -98,8 +98,11 @@ function readLink() {
 }
 
 form.addEventListener("submit", (event) => event.preventDefault());
+let pending;
 form.addEventListener("input", () => {
   update();
-  history.replaceState(null, "", part("link").href);
+  // Browsers limit how often the address may change.
+  clearTimeout(pending);
+  pending = setTimeout(() => history.replaceState(null, "", part("link").href), 300);
 });
 readLink();
