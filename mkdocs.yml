@@ -50,6 +50,7 @@ hooks:
   - docs/hooks/api_pages.py
   - docs/hooks/kernel_pages.py
   - docs/hooks/landing_figure.py
+  - docs/hooks/performance_page.py
   - docs/hooks/navigation.py # last, so that it sees the generated pages
 exclude_docs: /hooks/
 watch: [acl_mini, notebooks]

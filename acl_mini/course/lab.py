@@ -49,7 +49,8 @@ def open_lab(folder: Path | None, jupyter_arguments: Sequence[str] = ()) -> int:
     print("\n".join(report), flush=True)
     _sign(lessons)
 
-    command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder}"]
+    # In a container the reader is often root. The server still wants its token, on localhost.
+    command = [sys.executable, "-m", "jupyterlab", "--allow-root", f"--ServerApp.root_dir={folder}"]
     if first_visit:  # later, JupyterLab reopens what the reader had open
         command.append(f"--LabApp.default_url=/lab/tree/{first_lesson.name}")
     return _serve([*command, *jupyter_arguments])
@@ -132,4 +133,4 @@ def _serve(command: Sequence[str]) -> int:
 
 def _fail(message: str) -> int:
     print(f"acl-mini lab: {message}", file=sys.stderr)
-    return 1
+    return 2

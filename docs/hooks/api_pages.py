@@ -29,8 +29,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     for group, members in groups.items():
         if not members:
             continue
-        # A module's names stay together, its one-call function first.
-        members.sort(key=lambda member: (member.filepath, member.is_class, member.lineno))
+        members.sort(key=reading_order)
         blocks = [f"# {TITLES[group]}", *(f"::: acl_mini.{member.name}" for member in members)]
         files.append(File.generated(config, f"api/{group}.md", content="\n\n".join(blocks)))
         head = [f"## {TITLES[group]}", "", "| Name | What it is |", "| --- | --- |"]
@@ -42,6 +41,15 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 def on_page_content(content: str, **_: object) -> str:
     link = r'<autoref identifier="acl_mini.\1" optional>\g<0></autoref>'
     return re.sub(r"<code>am\.([\w.]+)</code>(?![^<]*</(?:a|autoref)>)", link, content)
+
+
+def reading_order(member: griffe.Object) -> tuple[object, ...]:
+    """A module's names stay together, functions first. Subpackages and bare records come last."""
+    only_records = not any(
+        name.is_function for name in member.module.members.values() if not name.is_alias
+    )
+    depth = len(member.filepath.parts)
+    return depth, only_records, member.filepath, member.is_class, member.lineno
 
 
 def summary_row(member: griffe.Object) -> str:

@@ -108,7 +108,7 @@ def test_jupyter_starts_in_the_default_folder_at_lesson_one(commands, tmp_path, 
     monkeypatch.chdir(tmp_path)
     lab.open_lab(None, ["--no-browser"])
     lab.open_lab(None)
-    start = [sys.executable, "-m", "jupyterlab"]
+    start = [sys.executable, "-m", "jupyterlab", "--allow-root"]
     start.append(f"--ServerApp.root_dir={tmp_path.resolve() / 'acl-mini-lessons'}")
     assert commands == [
         [*start, "--LabApp.default_url=/lab/tree/01-first.ipynb", "--no-browser"],
@@ -118,7 +118,7 @@ def test_jupyter_starts_in_the_default_folder_at_lesson_one(commands, tmp_path, 
 
 def test_a_missing_extra_is_named_before_anything_is_copied(commands, work, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "jupyterlab", None)
-    assert lab.open_lab(work) == 1
+    assert lab.open_lab(work) == 2
     message = capsys.readouterr().err
     assert "need jupyterlab" in message
     assert '".[lessons]"' in message
@@ -128,7 +128,7 @@ def test_a_missing_extra_is_named_before_anything_is_copied(commands, work, monk
 def test_a_file_in_place_of_the_folder_is_left_alone(commands, tmp_path, capsys):
     notes = tmp_path / "notes.txt"
     notes.write_text("mine")
-    assert lab.open_lab(notes) == 1
+    assert lab.open_lab(notes) == 2
     assert "cannot copy the lessons" in capsys.readouterr().err
     assert notes.read_text() == "mine"
     assert commands == []

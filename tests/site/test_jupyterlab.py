@@ -13,7 +13,7 @@ from tests.site.widgets import assert_controls_work, assert_marks_answers
 
 LESSON = "02-dequantization.ipynb"
 ON_THIS_MACHINE_ONLY = [
-    *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
+    *("--no-browser", "--ip=127.0.0.1", "--port=0"),
     "--LabApp.extension_manager=readonly",
     "--LabApp.news_url=None",
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
