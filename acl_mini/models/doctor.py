@@ -23,7 +23,7 @@ def examine(say: Callable[[str], object]) -> bool:
         say(line)
     chosen = device.current()
     say(f"\nUsing {chosen.name}. Tuned forms: {', '.join(sorted(chosen.features)) or 'none'}.")
-    say("Checking each kernel against NumPy. The first time, each has to be compiled.")
+    say("Checking each kernel, tuned and plain, against NumPy. The first time, they compile.")
 
     checks, failed, skipped = cases(), 0, 0
     for name, case in checks.items():
@@ -56,17 +56,29 @@ def _device_lines() -> Iterator[str]:
 
 
 def _verdict(case: Case) -> str:
-    expected = case(backend="numpy")
+    """Tuned forms take whole tensors; plain ones take windows and odd cases. Both must be right."""
+    expected, chosen = _bytes(case(backend="numpy")), device.current()
+    features = chosen.features
+    if (verdict := _check(case, expected)) != "ok" or not features:
+        return verdict
     try:
-        actual = case(backend="opencl")
+        chosen.features = frozenset()
+        verdict = _check(case, expected)
+    finally:
+        chosen.features = features
+    return verdict if verdict == "ok" else f"{verdict} (in the plain form)"
+
+
+def _check(case: Case, expected: bytes) -> str:
+    try:
+        actual = _bytes(case(backend="opencl"))
     except Exception as error:  # A driver can fail in any way, and the other checks should go on.
         refused = isinstance(error, DeviceError) and not isinstance(error, BuildError)
         return f"{'skipped' if refused else 'FAILED'}: {' '.join(str(error).split())[:300]}"
-    ours, theirs = _bytes(expected), _bytes(actual)
-    if ours == theirs:
+    if actual == expected:
         return "ok"
-    wrong = sum(a != b for a, b in zip(ours, theirs, strict=False))
-    return f"FAILED: {wrong + abs(len(ours) - len(theirs))} of {len(ours)} bytes differ"
+    wrong = sum(a != b for a, b in zip(actual, expected, strict=False))
+    return f"FAILED: {wrong + abs(len(actual) - len(expected))} of {len(expected)} bytes differ"
 
 
 def _bytes(result: object) -> bytes:

@@ -24,6 +24,7 @@ from ..kernels.quantization_parameters import quantization_parameters
 from ..kernels.quantize import quantize
 from ..kernels.quantize_down import quantize_down
 from ..kernels.requantize import requantize
+from ..kernels.rounding import FLOAT_RULES
 from ..kernels.scharr import scharr
 from ..kernels.stage_parameters import OutputStage
 from ..kernels.transpose_1xw import transpose_1xw
@@ -38,7 +39,7 @@ IMAGES = (1, 9, 11, CHANNELS)
 def cases() -> dict[str, Case]:
     """Each check under the name that the report gives it."""
     calls = [*_arithmetic(), *_products(), *_tracking()]
-    return {call.func.__name__: call for call in calls} | _operators()
+    return {call.func.__name__: call for call in calls} | _other_paths() | _operators()
 
 
 def _codes(*shape: int, dtype: DTypeLike = np.int8) -> Array:
@@ -91,6 +92,23 @@ def _tracking() -> list[partial[Any]]:
     ]
 
 
+def _other_paths() -> dict[str, Case]:
+    """Arguments that lead to other OpenCL code. Devices differ most in their floats."""
+    acc, real = _codes(*IMAGES).astype(np.int32), _codes(*IMAGES) * np.float32(0.05)
+    b, shape = _codes(70, CHANNELS), (70, CHANNELS)
+    narrow, wide = (OutputStage.from_scales(1, 0.1, 1, rounding=rule) for rule in FLOAT_RULES)
+    return {
+        "quantize_down in float32": partial(quantize_down, acc, narrow),
+        "quantize_down in float64": partial(quantize_down, acc, wide),
+        "dequantize to float16": partial(dequantize, b, 0.1, 3, dtype=np.float16),
+        "a bias added to floats": partial(
+            direct.direct_convolution_output_stage, real, real[0, 0, 0]
+        ),
+        "packed row sums": partial(matrix_a_reduction, interleave_4x4(b), packed_from=shape),
+        "packed column sums": partial(matrix_b_reduction, transpose_1xw(b), packed_from=shape),
+    }
+
+
 def _operators() -> dict[str, Case]:
     """The kernels that only models use, under each rule that has a kernel or a branch."""
 
@@ -117,10 +135,4 @@ def _operators() -> dict[str, Case]:
         (Operator(0, "QUANTIZE", (real,), tensor(2.0, 1)), "optimized"),
         (Operator(0, "DEQUANTIZE", (tensor(0.1, 3),), real), "optimized"),
     ]
-    named = {f"{op.kind} of {op.inputs[0].dtype}, as {how}": case(op, how) for op, how in jobs}
-    # The two float rules are where devices differ most.
-    acc = _codes(*IMAGES).astype(np.int32)
-    for rule in ("float32", "float64"):
-        stage = OutputStage.from_scales(1, 0.1, 1, rounding=rule)
-        named[f"quantize_down in {rule}"] = partial(quantize_down, acc, stage)
-    return named
+    return {f"{op.kind} of {op.inputs[0].dtype}, as {how}": case(op, how) for op, how in jobs}

@@ -39,7 +39,8 @@ def test_no_kernel_is_missing(monkeypatch):
 
 
 @pytest.mark.large
-def test_this_device_passes(opencl, capsys):
+def test_this_device_passes(opencl, monkeypatch, capsys):
+    monkeypatch.setattr(opencl, "features", frozenset())  # Half as many programs to compile.
     assert main(["doctor"]) == 0
     report = capsys.readouterr().out
     assert f"Using {opencl.name}" in report
@@ -54,6 +55,17 @@ def test_a_kernel_that_disagrees_with_its_twin_is_reported(opencl, monkeypatch, 
     report = " ".join(capsys.readouterr().out.split())
     assert "scharr FAILED" in report
     assert "transpose_1xw ok 1 of 2 checks FAILED" in report
+
+
+def test_a_plain_form_is_checked_where_a_tuned_one_stands_in_for_it(opencl, monkeypatch, capsys):
+    def case(backend):
+        return np.int8(backend == "opencl" and not opencl.features)
+
+    monkeypatch.setattr(opencl, "features", frozenset({"cpu"}))
+    monkeypatch.setattr(doctor, "cases", partial(dict, job=case))
+    assert main(["doctor"]) == 1
+    assert "1 of 1 bytes differ (in the plain form)" in capsys.readouterr().out
+    assert opencl.features == {"cpu"}
 
 
 @pytest.mark.parametrize(

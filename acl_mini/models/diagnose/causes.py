@@ -35,7 +35,7 @@ FAULTS = {
     "nchw-input": "The input was in NCHW order, but was read as NHWC.",
 }
 ROUNDINGS = {
-    "double": "Two roundings: ties up at the multiply, then away from zero at the shift",
+    "double": "Two roundings, with ties up and then away from zero",
     "double-up": "Two roundings, both with ties up",
     "single": "One rounding of the whole product, with ties up",
     "float32": "The arithmetic is in float32",

@@ -17,6 +17,8 @@ from ..rules import RULES, bounds_for, row_for, rule_for, split
 from .faulty_steps import HOMEMADE, STEPS, Faults, subtracted
 from .values import geometry_of, in_tail, padding_of
 
+MOST_PADDING = 512  # More is allowed in a file, but would fill the memory if written out.
+
 
 def rules_for(op: Operator) -> list[str]:
     """Every rule by which this operator might have been computed."""
@@ -67,6 +69,8 @@ def _padded(op: Operator, x: Array, faults: Faults) -> tuple[Operator, Array]:
     if wrong.isdisjoint(faults) or (geometry := geometry_of(op)) is None:
         return op, x
     amounts = [pair[::-1] if "padding-side" in faults else pair for pair in padding_of(geometry)]
+    if any(sum(pair) > MOST_PADDING for pair in amounts):
+        return op, x
     fill = 0 if "zero-padding" in faults else op.inputs[0].zero_point
     x = np.pad(x, [(0, 0), *amounts, (0, 0)], constant_values=fill)
     larger = replace(op.inputs[0], shape=(op.inputs[0].shape[0], *x.shape[1:]))

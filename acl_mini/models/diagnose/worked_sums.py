@@ -11,6 +11,7 @@ from ...core.tensor import Array
 from ...kernels import softmax
 from ...kernels.codes import code_range
 from ...kernels.mean import mean_parameters
+from ...kernels.pool import box
 from ...kernels.rounding import FLOAT_RULES, round_ties_away, shift_ties_away, widen
 from ..graph import Operator
 from ..rules import stage_for
@@ -116,7 +117,9 @@ def _codes_at(x: Array, places: Sequence[Place]) -> tuple[list[Sequence[object]]
 
 def pool(q: Question) -> Worked:
     """A maximum or an average, of the places that are not padding."""
-    places = [(*pixel, q.at[-1]) for _, pixel in _window(q) if pixel]
+    (image, *centre, channel), axes = q.at, geometry_of(q.op) or ()
+    rows, columns = (np.r_[span].tolist() for span in map(box, axes, centre))
+    places = [(image, y, x, channel) for y in rows for x in columns]
     table, codes = _codes_at(q.inputs[0], places)
     if q.op.kind == "MAX_POOL_2D":
         line = Line("largest", f"of {len(codes)} codes", max(codes))

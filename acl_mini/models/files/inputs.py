@@ -65,8 +65,8 @@ def read_input(
             return as_stored(path, values, tensor), note
         if is_text(path) and _clamped(values, tensor) > values.size / 2:
             raise ValidationError(
-                f"{path} holds {values[~is_code(values, tensor)][0]}, which is no code, but as real "
-                "values most of its numbers are out of range; mend it, or pass --numbers real."
+                f"{path} holds {values[~is_code(values, tensor)][0]}, which is no code, but as "
+                "real values most of its numbers are out of range; mend it, or pass --numbers real."
             )
         real = True
     if real:

@@ -86,6 +86,22 @@ def test_the_archive_and_the_hex_files_hold_the_real_runtimes_bytes(tmp_path):
             assert bytes.fromhex("".join(words)) == expected.tobytes()
 
 
+def test_format_1_keeps_its_names(tmp_path):
+    layer = ordinary()
+    (path,) = am.export(layer.model(), layer.x, op=0, format="npz", folder=tmp_path)
+    walk = {"filter": 3, "stride": 2, "dilation": 1}
+    numbers = {f"{name}_{way}": n for name, n in walk.items() for way in ("height", "width")}
+    numbers |= {"pad_top": 0, "pad_bottom": 1, "pad_left": 0, "pad_right": 1}
+    numbers |= {"format": 1, "output_min": -128, "output_max": 127}
+    others = {"kind", "name", "runtime", "rule", "bias", "accumulator"}
+    others |= {"multiplier", "shift", "real_multiplier"}
+    for role in ("input", "weights", "output"):
+        others |= {role, f"{role}_shape", f"{role}_scale", f"{role}_zero_point"}
+    with np.load(path) as file:
+        assert {name: file[name] for name in file.keys() - others} == numbers
+        assert others <= file.keys()
+
+
 def test_an_additions_parameters_give_its_output(tmp_path):
     model, x, outputs = next(c for c in recorded_cases() if c[0].operators[0].kind == "ADD")
     (path,) = am.export(model, x, op=0, format="npz", folder=tmp_path)
