@@ -1,5 +1,6 @@
 """Pooling: the largest or the average code in each box of pixels. Padding is left out of both."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from ..core.tensor import Array, Tensor, TensorInfo, describe, describe_out, res
 from ..core.window import Region
 from .codes import code_range, ints
 from .geometry import Axis, Geometry, Pair
+from .mean import MAX_COUNT
+from .tuned.rows import in_rows
 
 SOURCE = Path(__file__).with_suffix(".cl")
 
@@ -94,3 +97,7 @@ class PoolKernel(Kernel):
         program = Program(SOURCE, CODE=out.dtype, AVERAGE=self._average)
         sizes = constant(self._geometry, np.int64), out.shape[-1]
         return Launch(program, "pool", (self._x, *sizes, *ints(*self._bounds), out))
+
+    def _tuned(self, features: frozenset[str]) -> Sequence[Launch]:
+        _, height, width, _ = self._x.shape
+        return in_rows(self._opencl(), features) if height * width <= MAX_COUNT else ()

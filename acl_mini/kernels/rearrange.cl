@@ -5,20 +5,26 @@ typedef struct {
     long size, stride;    // in the input
 } Axis;
 
-// One work item per output. `layout` starts with the output's last axis.
+// Where output i comes from, or -1 for padding. `layout` starts with the output's last axis.
+long source_of(long i, global const Axis *layout, long axes)
+{
+    long source = 0;
+    for (long axis = 0; axis < axes; axis++) {
+        long place = i % layout[axis].length - layout[axis].before;
+        if (place < 0 || place >= layout[axis].size) return -1;
+        source += place * layout[axis].stride;
+        i /= layout[axis].length;
+    }
+    return source;
+}
+
+// One work item per output.
 kernel void rearrange(global const VALUE *x, global const Axis *layout, long axes, VALUE fill,
                       global VALUE *out, long start, long end)
 {
     long i = start + get_global_id(0);
     if (i >= end) return;  // the last work group may overhang
 
-    long rest = i, source = 0;
-    bool inside = true;
-    for (long axis = 0; axis < axes; axis++) {
-        long place = rest % layout[axis].length - layout[axis].before;
-        inside &= place >= 0 && place < layout[axis].size;
-        source += place * layout[axis].stride;
-        rest /= layout[axis].length;
-    }
-    out[i] = inside ? x[source] : fill;
+    long source = source_of(i, layout, axes);
+    out[i] = source < 0 ? fill : x[source];
 }

@@ -21,6 +21,7 @@ from ..core.tensor import (
     result_info,
 )
 from ..core.window import Region
+from .tuned.rows import in_rows
 
 SOURCE = Path(__file__).with_suffix(".cl")
 
@@ -89,3 +90,8 @@ class RearrangeKernel(Kernel):
         ]
         arguments = (self._x, constant(layout[::-1], np.int64), out.ndim, self._fill, out)
         return Launch(Program(SOURCE, VALUE=out.dtype), "rearrange", arguments)
+
+    def _tuned(self, features: frozenset[str]) -> Sequence[Launch]:
+        x = self._x
+        keeps_rows = x.ndim and (self._axes[-1], self.output.shape[-1]) == (x.ndim - 1, x.shape[-1])
+        return in_rows(self._opencl(), features) if keeps_rows else ()

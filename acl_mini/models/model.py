@@ -176,7 +176,7 @@ def load_tflite(path: str | os.PathLike[str] | bytes) -> Model:
     [47, 46]
     """
     if isinstance(path, bytes | bytearray | memoryview):
-        name, content = "the model", bytes(path)
+        name, content = "the file", bytes(path)
     elif isinstance(path, str | os.PathLike):
         name = str(path)
         if Path(path).stat().st_size > MAX_FILE_BYTES:

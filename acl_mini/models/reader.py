@@ -6,30 +6,14 @@ from typing import Any
 
 import numpy as np
 import tflite
-from flatbuffers.number_types import Int32Flags
 
 from ..core.checks import integer
 from ..core.errors import ValidationError
 from .checks import MAX_AXES, MAX_OPERATORS, MAX_TENSOR_SIZE, check_graph, naming
-from .graph import ACTIVATIONS, KINDS, MOVES, POOLS, WEIGHTED, ModelTensor, Operator
+from .graph import KINDS, POOLS, WEIGHTED, ModelTensor, Operator
+from .schema import BYTES, UnsupportedError, in_groups, kind_of, name_in, options_of, require_types
 
-BYTES = ("int8", "uint8")
-PADDINGS = ("same", "valid")
 MAX_NAME_LENGTH = 4096
-BUILTIN_CODE_SLOT = 10
-OPTIONS = {
-    "CONV_2D": "Conv2DOptions",
-    "DEPTHWISE_CONV_2D": "DepthwiseConv2DOptions",
-    "FULLY_CONNECTED": "FullyConnectedOptions",
-    "ADD": "AddOptions",
-    "MEAN": "ReducerOptions",
-    "SOFTMAX": "SoftmaxOptions",
-    **dict.fromkeys(POOLS, "Pool2DOptions"),
-}
-
-
-class UnsupportedError(Exception):
-    """A sound operator that acl_mini does not run. The message is its description in a list."""
 
 
 def read_tflite(
@@ -86,7 +70,7 @@ class _File:
 
     def operator(self, index: int) -> Operator:
         table = self.graph.Operators(index)
-        kind = _kind(_item(self.model, "OperatorCodes", table.OpcodeIndex()))
+        kind = kind_of(_item(self.model, "OperatorCodes", table.OpcodeIndex()))
         if kind not in KINDS:
             raise UnsupportedError(kind)
         operands, results = _list(table, "Inputs", 3), _list(table, "Outputs", 1)
@@ -94,13 +78,13 @@ class _File:
         if len(operands) < needed or not results:
             raise ValidationError(f"{kind} needs {needed} input(s) and an output.")
         inputs = operands[: 2 if kind == "ADD" else 1]
-        _require_types(kind, *map(self.type_of, (*inputs, *results)))
+        require_types(kind, *map(self.type_of, (*inputs, *results)))
 
-        fields = _options(kind, table)
+        fields = options_of(kind, table)
         x, y = self.tensor(inputs[0]), self.tensor(results[0])
         if kind in WEIGHTED:
             weights = fields["weights"] = self.constant(kind, operands[1], "weights", *BYTES)
-            if kind == "CONV_2D" and _in_groups(x.shape, weights.shape):
+            if kind == "CONV_2D" and in_groups(x.shape, weights.shape):
                 raise UnsupportedError("CONV_2D in groups")
             if len(operands) > 2 and operands[2] != -1:
                 fields["bias"] = self.constant(kind, operands[2], "bias", "int32")
@@ -117,7 +101,7 @@ class _File:
         return Operator(index, kind, tuple(map(self.tensor, inputs)), y, **fields)
 
     def type_of(self, index: int) -> str:
-        return _name(tflite.TensorType, _item(self.graph, "Tensors", index).Type()).lower()
+        return name_in(tflite.TensorType, _item(self.graph, "Tensors", index).Type()).lower()
 
     def constant(self, kind: str, index: int, role: str, *types: str) -> ModelTensor:
         if self.type_of(index) not in types:
@@ -150,7 +134,7 @@ class _File:
         if dtype != np.float32 and quantization is not None and quantization.ScaleLength():
             scales, zeros = quantization.ScaleAsNumpy(), np.ravel(quantization.ZeroPointAsNumpy())
             scale = scales if scales.size > 1 else scales[0]
-            zero_point = zeros if len(np.unique(zeros)) > 1 else int(zeros[:1].sum())
+            zero_point = zeros if (zeros != zeros[:1]).any() else int(zeros[:1].sum())
 
         buffer = _item(self.model, "Buffers", table.Buffer())
         # A large model keeps its constants after the flatbuffer.
@@ -164,63 +148,6 @@ class _File:
         return ModelTensor(index, name, shape, dtype, scale, zero_point, data)
 
 
-def _kind(code: Any) -> str:
-    # There are two fields. Runtimes take the larger; the package would miss the newer one alone.
-    number = max(code.DeprecatedBuiltinCode(), code._tab.GetSlot(BUILTIN_CODE_SLOT, 0, Int32Flags))
-    kind = _name(tflite.BuiltinOperator, number)
-    custom = (code.CustomCode() or b"")[:80].decode(errors="replace") if kind == "CUSTOM" else ""
-    return f"{kind} {custom!r}" if custom else kind
-
-
-def _require_types(kind: str, *types: str) -> None:
-    *inputs, output = types
-    if kind == "QUANTIZE":
-        supported = inputs[0] in (*BYTES, "float32") and output in BYTES
-    elif kind == "DEQUANTIZE":
-        supported = inputs[0] in BYTES and output == "float32"
-    else:
-        allowed = (*BYTES, "float32") if kind in MOVES else BYTES
-        supported = len(set(types)) == 1 and output in allowed
-    if not supported:
-        raise UnsupportedError(f"{kind} on {' and '.join(dict.fromkeys(types))}")
-
-
-def _in_groups(x: tuple[int, ...], weights: tuple[int, ...]) -> bool:
-    return len(x) == len(weights) == 4 and x[3] > weights[3] and x[3] % weights[3] == 0
-
-
-def _options(kind: str, table: Any) -> dict[str, Any]:
-    """The fields of an `Operator` that come from its table of options."""
-    if kind not in OPTIONS:
-        return {}
-    raw = table.BuiltinOptions()
-    if raw is None or table.BuiltinOptionsType() != getattr(tflite.BuiltinOptions, OPTIONS[kind]):
-        if kind in ("ADD", "MEAN", "FULLY_CONNECTED"):
-            return {}
-        raise ValidationError(f"{kind} has no options.")
-    options = getattr(tflite, OPTIONS[kind])()
-    options.Init(raw.Bytes, raw.Pos)
-    if kind == "SOFTMAX":
-        return {"beta": options.Beta()}
-    if kind == "MEAN":
-        return {"keep_dims": options.KeepDims()}
-
-    activation = _name(tflite.ActivationFunctionType, options.FusedActivationFunction())
-    if activation not in ACTIVATIONS:
-        raise UnsupportedError(f"{kind} with a fused {activation}")
-    if kind == "FULLY_CONNECTED" and options.WeightsFormat():
-        raise UnsupportedError(f"{kind} with shuffled weights")
-    fields: dict[str, Any] = {"activation": activation}
-    if kind not in ("ADD", "FULLY_CONNECTED"):
-        fields["padding"] = PADDINGS[integer("its padding code", options.Padding(), 0, 1)]
-        fields["stride"] = options.StrideH(), options.StrideW()
-        if kind in POOLS:
-            fields["pool_size"] = options.FilterHeight(), options.FilterWidth()
-        else:
-            fields["dilation"] = options.DilationHFactor(), options.DilationWFactor()
-    return fields
-
-
 def _item(table: Any, field: str, index: int) -> Any:
     count = getattr(table, f"{field}Length")()
     if not 0 <= index < count:
@@ -231,8 +158,3 @@ def _item(table: Any, field: str, index: int) -> Any:
 def _list(table: Any, field: str, most: int) -> list[int]:
     count = integer(f"the length of its {field}", getattr(table, f"{field}Length")(), 0, most)
     return [getattr(table, field)(n) for n in range(count)]
-
-
-def _name(enumeration: type, number: int) -> str:
-    names = (name for name, value in vars(enumeration).items() if value == number)
-    return next(names, f"{enumeration.__name__} {number}")

@@ -121,7 +121,7 @@ def test_rescale_rounds_its_tail_as_double_does(form, dtype, rng):
 
 @pytest.mark.parametrize("kind", ["max", "average"])
 @given(rng=generators)
-def test_a_pool_leaves_padding_out(backend, kind, rng):
+def test_a_pool_leaves_padding_out(form, kind, rng):
     x = codes(rng, (rng.integers(3), *rng.integers(1, 8, 2), rng.integers(1, 4)), np.int8)
     size, stride = rng.integers(1, 6, 2).tolist(), rng.integers(1, 4, 2).tolist()
     outputs = -(-np.array(x.shape[1:3]) // stride)
@@ -132,7 +132,13 @@ def test_a_pool_leaves_padding_out(backend, kind, rng):
         inside = [int(x[n, *at, c]) for at in places if (at >= 0).all() & (at < x.shape[1:3]).all()]
         mean = exact.ties_away(Fraction(sum(inside), len(inside)))
         expected[n, row, column, c] = exact.clamp(max(inside) if kind == "max" else mean, -90, 110)
-    check(PoolKernel, backend, rng, expected, x, kind, size, stride, "same", bounds=(-90, 110))
+    check(PoolKernel, form, rng, expected, x, kind, size, stride, "same", bounds=(-90, 110))
+
+
+def test_a_pool_takes_any_number_of_channels(form):
+    x, kernel = codes(np.random.default_rng(0), (1, 2, 2, 259), np.int8), PoolKernel(form)
+    kernel.configure(x, "max", 2)
+    assert_same(kernel.result(), x.max((1, 2), keepdims=True))
 
 
 def test_a_pool_far_larger_than_its_image_costs_no_more(backend):
@@ -234,11 +240,13 @@ def test_dequantizing_rounds_three_times_except_in_its_tail(backend, rng):
 
 @pytest.mark.parametrize("dtype", [np.int8, np.float32])
 @given(rng=generators)
-def test_rearranging_is_numpys_transpose_and_pad(backend, dtype, rng):
+def test_rearranging_is_numpys_transpose_and_pad(form, dtype, rng):
     x = codes(rng, shape(rng), np.int8).astype(dtype)
     axes, padding = rng.permutation(x.ndim).tolist(), rng.integers(0, 3, (x.ndim, 2)).tolist()
+    if rng.random() < 0.5:  # The last axis stays as it is, as when an image is padded.
+        axes, padding[-1] = [*rng.permutation(x.ndim - 1).tolist(), x.ndim - 1], (0, 0)
     expected = np.pad(x.transpose(axes), padding, constant_values=-7)
-    check(RearrangeKernel, backend, rng, expected, x, axes, padding, fill=-7)
+    check(RearrangeKernel, form, rng, expected, x, axes, padding, fill=-7)
 
 
 BYTES, WORDS = am.TensorInfo((1, 2, 2, 3), np.int8), am.TensorInfo((3,), np.int32)
