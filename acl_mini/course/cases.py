@@ -81,7 +81,9 @@ def failure(problem: str, inputs: Mapping[str, Any], outcome: Any) -> Failure:
 def difference(name: str, got: Any, expected: Any, inputs: Mapping[str, Any]) -> str:
     """Describe the first place where `got` is not `expected`; the empty string if none."""
     if isinstance(expected, tuple | list):
-        if not isinstance(got, tuple | list) or len(got) != len(expected):
+        if not isinstance(got, tuple | list) and not getattr(got, "ndim", 0):
+            return f"{name} is of type {type(got).__name__}; expected {_describe(expected)}."
+        if len(got) != len(expected):
             return f"{name} is {_describe(got)}; expected {_describe(expected)}."
         pairs = enumerate(zip(got, expected, strict=True))
         return next(filter(None, (difference(f"{name}[{i}]", *p, inputs) for i, p in pairs)), "")

@@ -25,7 +25,7 @@ from acl_mini.core.errors import BuildError
 from acl_mini.course.cases import Expected, Failure, Launch, difference, failure
 
 TIME_LIMIT = 20  # seconds for one case, compiling included
-GUARD = 4096  # sentinel bytes on each side of every array
+GUARD = 2**18  # sentinel bytes on each side of every array
 SENTINEL = 0xA5
 C_TYPES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint"}
 C_TYPES |= {"i8": "long", "u8": "ulong", "f4": "float", "f8": "double"}
@@ -118,7 +118,7 @@ def _judge(source: str, name: str, preamble: str, launch: Launch) -> Failure | N
     except BuildError as error:
         return _build_failure(error.log, source, name, launch, preamble.count("\n") + 1)
 
-    outcome = [buffer.tobytes() for buffer in buffers.values()]
+    outcome = [buffer[GUARD:-GUARD].tobytes() for buffer in buffers.values()]
     for key, buffer in buffers.items():
         array = _contents(launch.arguments[key])
         changed = np.flatnonzero(buffer != before[key]) - GUARD
@@ -181,7 +181,8 @@ def _build_failure(log: str, source: str, name: str, launch: Launch, skipped: in
             f"the check could not call {name}({', '.join(launch.arguments)}).\n"
             "Keep the starter's name and parameters, and close every brace."
         )
-    reason = re.sub(r"^(<Spelling=.*?>: )?(error: )?", "", found[2])
+    # PoCL renames each built-in function, such as clamp to _cl_clamp.
+    reason = re.sub(r"^(<Spelling=.*?>: )?(error: )?|\b_cl_", "", found[2])
     return Failure(f"line {number} does not compile: {reason}\n  {lines[number - 1].strip()}")
 
 

@@ -47,6 +47,15 @@ def test_other_python_answers_are_explained_with_no_hint(answer, words):
     assert "Hint" not in feedback
 
 
+def test_any_sequence_of_the_right_values_stands_for_a_tuple():
+    case = Call((0, 12))
+    assert case.run(lambda: np.array([0, 12])) is None
+    assert case.run(lambda: [0, 12]) is None
+    assert "result[1] is 11; expected 12" in case.run(lambda: np.array([0, 11])).message
+    assert "expected (0, 12)" in case.run(lambda: (0, 12, 1)).message
+    assert "of type map" in case.run(lambda: map(int, (0, 12))).message
+
+
 def test_an_answer_cannot_spoil_the_case_for_the_next():
     case = Call(3, x=np.array([1, 2]))
     assert case.run(lambda x: x.fill(0) or 0)
@@ -58,6 +67,7 @@ def test_dangerous_kernels_are_reported_and_the_next_still_runs(opencl):
     verdicts = {
         kernel(f"{right} out[i + 1] = 0;"): "wrote out[1], but out has only 1 element",
         kernel(f"{right} out[i - 2] = 0;"): "wrote out[-2]",
+        kernel(f"{right} out[i + 50000] = 0;"): "wrote out[50000]",
         kernel(f"{right} q[i] = 0;"): "changed its input q",
         kernel("out[(long)n << 58] = 0;"): "crashed",
         kernel("// not yet ...\n"): "does any work item write there?",
