@@ -46,6 +46,7 @@ class Device:
         self.context = cl.Context([device])
         self.queue = cl.CommandQueue(self.context)
         self.features = features_of(device)
+        self.is_cpu = device.type & ~cl.device_type.DEFAULT == cl.device_type.CPU
         self.compute_units = device.max_compute_units
         self.largest_buffer = device.max_mem_alloc_size
         self.largest_group = device.max_work_group_size

@@ -69,8 +69,8 @@ class Staging:
         compact = array
         if not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
             compact = np.array(array, describe(array).dtype, order="C")
-        # A CPU works in the array's own memory. Other devices get a copy, which is aligned.
-        shared = "cpu" in self._device.features
+        # A CPU works in the array's own memory. The forms for GPUs need a copy, which is aligned.
+        shared = self._device.is_cpu and "gpu" not in self._device.features
         flags: int = cl.mem_flags.READ_WRITE if written else cl.mem_flags.READ_ONLY
         flags |= cl.mem_flags.USE_HOST_PTR if shared else cl.mem_flags.COPY_HOST_PTR
         buffer = cl.Buffer(self._device.context, flags, hostbuf=compact)

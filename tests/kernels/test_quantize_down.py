@@ -51,6 +51,15 @@ def test_every_tie_near_zero_is_exact(form, rounding, least_shift):
     assert_same(am.quantize_down(acc, stage, bias, backend=form), exact.output_stage(acc, stage))
 
 
+@pytest.mark.parametrize("per_channel", [False, True])
+def test_no_tail_is_overrun(form, per_channel):
+    for n in (1, 30, 31, 32, 33, 63):
+        acc, guarded = np.arange(n, dtype=np.int32), Guarded(n, np.int8)
+        stage = am.OutputStage(2**30, [1] * n if per_channel else 1)
+        am.quantize_down(acc, stage, backend=form, out=guarded.out)
+        guarded.assert_holds(exact.output_stage(acc, stage))
+
+
 @pytest.mark.large
 @pytest.mark.parametrize("channels", [1, 5, 37, CHUNK + 9])
 def test_channels_stay_in_step_across_work_items(form, channels):
