@@ -50,6 +50,8 @@ def depthwise_convolution(
 class DepthwiseConvolutionKernel(Kernel):
     """int32 accumulators, with their bias, like ACL's `NEDepthwiseConvolutionLayerNativeKernel`."""
 
+    _tile_size = 2**20  # Below this, starting threads costs more than they save.
+
     @staticmethod
     def validate(
         x: TensorInfo,

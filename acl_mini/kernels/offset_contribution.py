@@ -44,16 +44,18 @@ def offset_contribution(
 
     All is int32. A term may wrap, but if the total fits then the wraps cancel.
     """
-    column_term = a_zero_point * (column_sums - k * b_zero_point)
-    row_term = b_zero_point * row_sums
-    acc: Array = product - column_term - row_term
+    acc: Array = product - a_zero_point * (column_sums - k * b_zero_point)
+    if b_zero_point.any():
+        acc -= b_zero_point * row_sums
     return acc
 
 
 def add_sat(acc: Array, bias: Array) -> Array:
     """`acc + bias`, saturated. Clamping first, to the room that the bias leaves, stays in int32."""
     least, most = INT32_MIN - np.minimum(bias, 0), INT32_MAX - np.maximum(bias, 0)
-    total: Array = np.minimum(np.maximum(acc, least), most) + bias
+    if least.max() > acc.min() or acc.max() > most.min():  # Real layers hardly ever need it.
+        acc = np.clip(acc, least, most)
+    total: Array = acc + bias
     return total
 
 
@@ -63,6 +65,8 @@ class OffsetContributionKernel(Kernel):
     ACL's `a_offset` and `b_offset` are the negated zero points. Sums that a zero point of 0
     would multiply may be None. A bias is added last, with saturation. `out` may be `product`.
     """
+
+    _tile_size = 2**20  # Below this, starting threads costs more than they save.
 
     @staticmethod
     def validate(

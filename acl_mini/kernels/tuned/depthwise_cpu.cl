@@ -1,35 +1,38 @@
 // One idea: neighbouring channels lie side by side and do the same sum, so they fill a vector.
-// Where each tap reads is worked out once a pixel, not once a product.
+// Where each tap reads is worked out once a pixel, not once a product. A `dot` file comes
+// first, as for gemm_cpu.cl.
 #include "../geometry.cl"
 #include "finish_cpu.cl"
 
 typedef INPUT __attribute__((ext_vector_type(8), aligned(1))) input8;
-typedef int8 __attribute__((aligned(4))) weight8;
+typedef int8 __attribute__((aligned(4))) sums8;
 
 // Where a tap that falls on the image finds its pixel in x, and its weights.
 typedef struct { long pixel, weights; } Tap;
 
 // `vectors` is a constant wherever this is inlined, so `sums` dissolves into registers.
-INLINE void sum_vectors(int vectors, global const INPUT *x, global const int *weights,
+INLINE void sum_vectors(int vectors, global const INPUT *x, global const Lane *weights,
                         int x_zero_point, const Tap *taps, int count, int *acc)
 {
-    int8 sums[4] = {0};
+    Vector sums[4] = {0};
     for (int t = 0; t < count; t++) {
         global const input8 *pixel = (global const input8 *)(x + taps[t].pixel);
-        global const weight8 *factors = (global const weight8 *)(weights + taps[t].weights);
+        global const Vector *factors = (global const Vector *)(weights + taps[t].weights);
 #pragma unroll
-        for (int v = 0; v < 4; v++)
-            if (v < vectors)
-                sums[v] += (__builtin_convertvector(pixel[v], int8) - x_zero_point) * factors[v];
+        for (int v = 0; v < 4; v++) {
+            if (v >= vectors) continue;
+            int8 values = __builtin_convertvector(pixel[v], int8) - x_zero_point;
+            sums[v] = multiply_add(sums[v], __builtin_convertvector(values, Vector), factors[v]);
+        }
     }
 #pragma unroll
     for (int v = 0; v < 4; v++)
-        if (v < vectors) ((weight8 *)acc)[v] = sums[v];
+        if (v < vectors) ((sums8 *)acc)[v] = __builtin_convertvector(sums[v], int8);
 }
 
 // One work item per row of the output and stretch of CHANNELS. The weights are already centred,
 // and fan_out is the depth multiplier.
-kernel void depthwise_rows(global const INPUT *x, global const int *weights, int x_zero_point,
+kernel void depthwise_rows(global const INPUT *x, global const Lane *weights, int x_zero_point,
                            global const Geometry *geometry, long channels, long fan_out,
                            FINISH_PARAMETERS)
 {
@@ -75,7 +78,8 @@ kernel void depthwise_rows(global const INPUT *x, global const int *weights, int
             global const INPUT *source = here + c / fan_out;
             int sum = 0;
             for (int t = 0; t < count; t++)
-                sum += (source[taps[t].pixel] - x_zero_point) * weights[taps[t].weights + c];
+                sum += (source[taps[t].pixel] - x_zero_point) *
+                       (short)weights[taps[t].weights + c];
             *sums++ = sum;
         }
         if (waiting + 1 == FINISH_ROWS || column + 1 == g.across.outputs)

@@ -15,7 +15,7 @@ from .fused import Layer, Plan
 SOURCE = Path(__file__).with_suffix(".cl")
 CENTRE = SOURCE.with_name("centre_weights.cl")
 CHANNELS = 288  # Their 3 x 3 weights and a few pixels' sums fit the first-level cache.
-MOST_TAPS = 1024
+MOST_TAPS = 256  # dot_cpu.cl is exact for no more.
 
 
 def cpu_depthwise(layer: Layer, geometry: Geometry, features: frozenset[str]) -> Plan | None:
@@ -25,11 +25,12 @@ def cpu_depthwise(layer: Layer, geometry: Geometry, features: frozenset[str]) ->
     x, weights, channels = layer.x, layer.weights, layer.out.shape[-1]
     centred = device.empty(TensorInfo(weights.shape, np.int32), "opencl")
     zero_points = device.constant(layer.weight_zero_points, np.int32)
-    program = Program(CENTRE, WEIGHT=weights.dtype)
+    dot = SOURCE.with_name("dot_avx2.cl" if "avx2" in features else "dot_cpu.cl")
+    program = Program(dot, CENTRE, WEIGHT=weights.dtype)
     centre = Launch(program, "centre_weights", (weights, zero_points, centred, channels))
 
     limits = {"CHANNELS": CHANNELS, "MOST_TAPS": MOST_TAPS}
-    program = Program(SOURCE, INPUT=x.dtype, **limits, **finish_defines(layer, features))
+    program = Program(dot, SOURCE, INPUT=x.dtype, **limits, **finish_defines(layer, features))
     sizes = device.constant(geometry, np.int64), channels, channels // x.shape[-1]
     arguments = (x, centred, np.int32(layer.x_zero_point), *sizes, *finish_arguments(layer))
     items = math.prod(layer.out.shape[:2]) * ceil_div(channels, CHANNELS)

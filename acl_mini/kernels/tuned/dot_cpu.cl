@@ -1,5 +1,5 @@
 // One idea: every CPU can multiply and add floats quickly, and a float holds any integer up to
-// 2^24 exactly. The tile adds at most 256 products of at most 255 * 255, which stays below that.
+// 2^24 exactly. Callers add at most 256 products of at most 255 * 255, which stays below that.
 #define TARGET
 typedef float Value, Lane;
 typedef float8 __attribute__((aligned(4))) Vector;

@@ -2,15 +2,15 @@
 // SIXTEEN names the function that suits the stage.
 #include "output_stage_avx2.cl"
 
+#define BIASED(i) (HAS_BIAS ? add_sat8(acc[i], LOAD8(bias + c + 8 * i)) : acc[i])
+
 #ifndef REAL
 INLINE void only_bias(const any_int8 *acc, long c, FINISH_PARAMETERS)
 {
-    ((global any_int8 *)out)[0] = add_sat8(acc[0], LOAD8(bias + c));
-    ((global any_int8 *)out)[1] = add_sat8(acc[1], LOAD8(bias + c + 8));
+    ((global any_int8 *)out)[0] = BIASED(0);
+    ((global any_int8 *)out)[1] = BIASED(1);
 }
 #else
-#define BIASED(i) add_sat8(acc[i], LOAD8(bias + c + 8 * i))
-
 // Clamp, add the zero point and keep the low bytes. The steps' quarters come as 0, 2, 1, 3.
 INLINE void store_codes(short16 steps, global OUTPUT *out, short zero_point, short low, short high)
 {

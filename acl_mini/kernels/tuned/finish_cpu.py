@@ -14,6 +14,8 @@ def finish_defines(layer: Layer, features: frozenset[str]) -> dict[str, Any]:
     stage = layer.stage
     # A clamped code has the same bits in either type of byte, so one program serves both.
     defines: dict[str, Any] = {"OUTPUT": np.dtype(f"u{layer.out.dtype.itemsize}")}
+    # Adding zeros is lost in a stage's work, but not beside a plain copy.
+    defines["HAS_BIAS"] = layer.bias is not None or stage is not None
     if stage is None:
         return defines | ({"SIXTEEN": "only_bias"} if "avx2" in features else {})
     defines |= stage_defines(stage)

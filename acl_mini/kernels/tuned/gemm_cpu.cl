@@ -11,11 +11,15 @@
 #define ACC_PITCH (BLOCK_COLUMNS + 16)
 typedef int __attribute__((ext_vector_type(PANEL / 2), aligned(4))) Sums;
 
+// Adds to `acc`, or starts it from the `terms` if there are any.
 // `rows` is a constant wherever this is inlined, so `sums` dissolves into registers.
 TARGET INLINE void tile(int rows, const Lane *a, global const Vector *b, int lanes,
-                        int *acc, bool accumulate)
+                        global const Vector *terms, int *acc)
 {
-    Vector sums[ROWS][2] = {0};
+    Vector sums[ROWS][2];
+#pragma unroll
+    for (int i = 0; i < 2 * ROWS; i++) sums[i / 2][i % 2] = GROUP == 4 && terms ? terms[i % 2] : 0;
+
     for (long lane = 0; lane < lanes; lane++) {
         Vector left = b[2 * lane], right = b[2 * lane + 1];
 #pragma unroll
@@ -31,20 +35,21 @@ TARGET INLINE void tile(int rows, const Lane *a, global const Vector *b, int lan
         if (i >= 2 * rows) continue;
         Sums *total = (Sums *)(acc + i / 2 * ACC_PITCH) + i % 2;
         Sums part = __builtin_convertvector(sums[i / 2][i % 2], Sums);
-        *total = accumulate ? *total + part : part;
+        *total = terms ? part : *total + part;
     }
 }
 
 // Every row of the block meets one panel, which stays in the first-level cache meanwhile.
-TARGET __attribute__((noinline)) void sweep(int rows, const Lane *a, global const Vector *b,
-                                            int lanes, int *acc, bool accumulate)
+TARGET __attribute__((noinline)) void sweep(int rows, const Lane *a, global const Vector *panel,
+                                            long first_lane, int lanes, int *acc)
 {
+    global const Vector *b = panel + 2 * (1 + first_lane), *terms = first_lane ? 0 : panel;
     for (; rows >= ROWS; rows -= ROWS, a += ROWS * A_PITCH, acc += ROWS * ACC_PITCH)
-        tile(ROWS, a, b, lanes, acc, accumulate);
+        tile(ROWS, a, b, lanes, terms, acc);
     for (; rows >= 4; rows -= 4, a += 4 * A_PITCH, acc += 4 * ACC_PITCH)
-        tile(4, a, b, lanes, acc, accumulate);
+        tile(4, a, b, lanes, terms, acc);
     for (; rows >= 1; rows -= 1, a += A_PITCH, acc += ACC_PITCH)
-        tile(1, a, b, lanes, acc, accumulate);
+        tile(1, a, b, lanes, terms, acc);
 }
 
 // One work item per block of the output.
@@ -67,17 +72,15 @@ kernel void gemm_blocks(global const uchar *a, global const Lane *packed,
         int depth = min((long)LANES * GROUP, s.k - k);
         for (int r = 0; r < rows; r++)
             pack_row(a + r * s.k + k, a_end, depth, s.a_flip, s.a_zero_point, block + r * A_PITCH);
-        for (int c = 0; c < columns; c += PANEL) {
-            global const Lane *b = packed + panel_start(s, 0, c) + k / GROUP * PANEL;
-            sweep(rows, block, (global const Vector *)b, ceil_div(depth, GROUP), acc + c, k > 0);
-        }
+        for (int c = 0; c < columns; c += PANEL)
+            sweep(rows, block, (global const Vector *)(packed + panel_start(s, 0, c)), k / GROUP,
+                  ceil_div(depth, GROUP), acc + c);
     }
+    for (int r = 0; GROUP == 4 && s.row_sums_needed && r < rows; r++)
+        subtract_row_terms(acc + r * ACC_PITCH, columns, a + r * s.k, b_zero_point + left, s);
+
     out += (batch * s.m + top) * s.n + left;
-    for (int r = 0; r < rows; r += FINISH_ROWS) {
-        int count = min(rows - r, FINISH_ROWS);
-        for (int i = r; GROUP == 4 && s.offsets_needed && i < r + count; i++)
-            add_offsets(acc + i * ACC_PITCH, columns, a + i * s.k, packed, b_zero_point + left, s);
-        finish(acc + r * ACC_PITCH, ACC_PITCH, count, columns, left, s.n, out + r * s.n,
-               BIAS_AND_STAGE);
-    }
+    for (int r = 0; r < rows; r += FINISH_ROWS)
+        finish(acc + r * ACC_PITCH, ACC_PITCH, min(rows - r, FINISH_ROWS), columns, left, s.n,
+               out + r * s.n, BIAS_AND_STAGE);
 }

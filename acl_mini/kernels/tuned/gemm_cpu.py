@@ -49,8 +49,8 @@ def cpu_gemm(layer: Layer, features: frozenset[str]) -> Plan:
     a_zero_point = layer.x_zero_point + a_flip
     b_zero_points = np.full(panels * dot.columns, 128)
     b_zero_points[:n] = layer.weight_zero_points + b_flip
-    offsets = 2 if (b_zero_points != 128).any() else int(a_zero_point != 0)
-    sizes = [batches, m, n, k, rows, columns, a_flip, a_zero_point, b_flip, offsets]
+    needs_row_sums = (b_zero_points != 128).any()
+    sizes = [batches, m, n, k, rows, columns, a_flip, a_zero_point, b_flip, needs_row_sums]
     shared = packed, device.constant(b_zero_points, np.int32), device.constant(sizes, np.int64)
 
     tile = {"GROUP": dot.group, "ROWS": dot.rows, "PANEL": dot.columns}

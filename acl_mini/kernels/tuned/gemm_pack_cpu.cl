@@ -1,18 +1,19 @@
 // One idea: store A and B in the very order, and type, in which the tile will read them.
 // Values wider than a byte have room to lose their zero points here, and need no correction later.
+// Bytes do not: the column terms start their sums, and subtract_row_terms() ends them.
 // Bytes are read as uchar: flipping a char's top bit adds 128, as the host did to its zero point.
 #include "vectors_cpu.cl"
 
 typedef struct {
     long batches, m, n, k;
     long rows, columns;  // of a block
-    long a_flip, a_zero_point, b_flip, offsets_needed;
+    long a_flip, a_zero_point, b_flip, row_sums_needed;
 } Sizes;
 
 typedef Value __attribute__((ext_vector_type(16), aligned(4))) Value16;
 typedef Lane __attribute__((ext_vector_type(16), aligned(4))) Lane16;
 
-// A panel holds PANEL columns: a row of lanes for each GROUP of k, then a row of column terms.
+// A panel holds PANEL columns: a row of column terms, then a row of lanes for each GROUP of k.
 INLINE long panel_start(Sizes s, long batch, long column)
 {
     long panel = batch * ceil_div(s.n, PANEL) + column / PANEL;
@@ -50,7 +51,7 @@ kernel void pack_b(global const uchar *b, global Lane *packed, global const int 
     packed += panel_start(s, batch, left) + left % PANEL;
 
     int16 zero_point = *(global const any_int16 *)(b_zero_point + left), sums = 0;
-    for (long k = 0; k < s.k; k += GROUP, packed += PANEL) {
+    for (long k = 0; k < s.k; k += GROUP) {
         Lane16 lanes = 0;
 #pragma unroll
         for (int i = 0; i < GROUP; i++) {
@@ -65,21 +66,15 @@ kernel void pack_b(global const uchar *b, global Lane *packed, global const int 
             lanes |= (values & ((1 << 32 / GROUP) - 1)) << 32 / GROUP * i;
 #endif
         }
-        *(global Lane16 *)packed = lanes;
+        *(global Lane16 *)(packed + (1 + k / GROUP) * PANEL) = lanes;
     }
-    *(global any_int16 *)packed = sums * (int)s.a_zero_point;
+    *(global any_int16 *)packed = GROUP == 4 ? sums * -(int)s.a_zero_point : 0;
 }
 
-// Bytes had no room to lose their zero points, so one row of sums gets its offset contribution.
-INLINE void add_offsets(int *acc, int columns, global const uchar *row, global const Lane *packed,
-                        global const int *b_zero_point, Sizes s)
+INLINE void subtract_row_terms(int *acc, int columns, global const uchar *row,
+                               global const int *b_zero_point, Sizes s)
 {
-    uint row_sum = 0;
-    if (s.offsets_needed > 1)
-        for (long k = 0; k < s.k; k++) row_sum += (uchar)(row[k] ^ s.a_flip);
-    for (int c = 0; c < columns; c += 16) {
-        global const Lane *terms = packed + panel_start(s, 0, c + PANEL) - PANEL + c % PANEL;
-        int16 row_terms = (*(global const any_int16 *)(b_zero_point + c) - 128) * (int)row_sum;
-        *(any_int16 *)(acc + c) -= *(global const any_int16 *)terms + row_terms;
-    }
+    uint row_sum = 0;  // unsigned, since a term may wrap
+    for (long k = 0; k < s.k; k++) row_sum += (uchar)(row[k] ^ s.a_flip);
+    for (int c = 0; c < columns; c++) acc[c] -= (b_zero_point[c] - 128) * row_sum;
 }

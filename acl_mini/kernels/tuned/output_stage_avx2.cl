@@ -1,7 +1,6 @@
 // One idea: AVX2 has a 32 x 32 -> 64-bit multiply for every other lane only, so multiply the even
 // and the odd lanes apart and weave the high halves together. Left alone, the compiler widens
 // all eight, at three times the cost.
-// This is the "double" rule, or with TIES_UP "double-up", for shifts that are not negative.
 
 // Eight values at any address.
 typedef int8 __attribute__((aligned(4))) any_int8;
@@ -28,25 +27,4 @@ inline int8 high_mul8(int8 x, int8 multiplier)
     ulong4 even = as_ulong4(even_lanes(x) * even_lanes(multiplier) + (1 << 30)) >> 31;
     ulong4 odd = as_ulong4(odd_lanes(x) * odd_lanes(multiplier) + (1 << 30)) << 1;
     return __builtin_shufflevector(as_int8(even), as_int8(odd), 0, 9, 2, 11, 4, 13, 6, 15);
-}
-
-inline int8 scale8(int8 x, int8 multiplier, int8 shift)
-{
-    int8 product = high_mul8(x, multiplier);
-    // Unlike << and >>, these built-ins do not mask the count first.
-    int8 half_step = as_int8(as_uint8(__builtin_ia32_psllv8si((int8)1, shift)) >> 1);
-#if TIES_UP
-    return __builtin_ia32_psrav8si(product, shift) - ((product & half_step) != 0);  // true is -1
-#else
-    uint8 magnitude = as_uint8(__builtin_ia32_psignd256(product, product)) + as_uint8(half_step);
-    return __builtin_ia32_psignd256(__builtin_ia32_psrlv8si(as_int8(magnitude), shift), product);
-#endif
-}
-
-inline int8 output_stage8(int8 x, int8 multiplier, int8 shift, int zero_point, int low, int high)
-{
-    int8 steps = scale8(x, multiplier, shift);
-    int8 least = low - zero_point, most = high - zero_point;
-    steps = steps < least ? least : steps;
-    return (steps > most ? most : steps) + zero_point;
 }

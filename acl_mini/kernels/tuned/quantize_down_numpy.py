@@ -14,6 +14,8 @@ from ..rounding import INT32_MIN, widen
 class QuickQuantizeDownKernel(QuantizeDownKernel):
     """The same bytes in a third of the passes, for the usual rules and shifts, with no bias."""
 
+    _tile_size = 2**20  # Below this, starting threads costs more than they save.
+
     def _numpy(self, region: Region) -> Array:
         stage, acc = self._stage, self._input[region]
         multiplier, shift = (self._pick(widen(x), region) for x in (stage.multiplier, stage.shift))
@@ -24,11 +26,12 @@ class QuickQuantizeDownKernel(QuantizeDownKernel):
         scaled = acc.astype(np.int64)
         scaled *= multiplier
         scaled += 2**30 + (1 << (30 + shift))
-        if stage.rounding == "double":
+        least, most = (np.int32(bound - stage.zero_point) for bound in stage.bounds)
+        if stage.rounding == "double" and least < 0:
             # A negative value loses 1 between the roundings, which sends its ties away from zero.
             scaled += acc & INT32_MIN
         scaled >>= 31 + shift
         steps: Array = scaled.astype(np.int32)
-        steps.clip(*(bound - stage.zero_point for bound in stage.bounds), out=steps)
+        steps.clip(least, most, out=steps)
         steps += stage.zero_point
         return steps.astype(stage.dtype)
