@@ -29,6 +29,13 @@ def test_real_litert_scores_97_percent_on_the_held_out_quarter():
     assert litert_accuracy(am.DIGITS_MODEL.read_bytes()) >= 0.97
 
 
+def test_it_has_two_per_channel_convolutions_a_pool_a_dense_layer_and_softmax():
+    operators = am.load_tflite(am.DIGITS_MODEL).operators
+    kinds = ["CONV_2D", "CONV_2D", "MAX_POOL_2D", "FULLY_CONNECTED", "SOFTMAX"]
+    assert [op.kind for op in operators] == kinds
+    assert [len(set(op.weights.scale)) for op in operators[:2]] == [8, 16]
+
+
 def test_no_held_out_image_was_trained_on():
     held_out, trained = ({x.tobytes() for x in train.digits(held_out=b)[0]} for b in (True, False))
     assert (len(held_out), len(trained), len(held_out | trained)) == (450, 1347, 1797)

@@ -37,16 +37,16 @@ def real_tensors(model: bytes, runtime: str, inputs: Array) -> list[Array]:
     outputs = [graph.Operators(n).Outputs(0) for n in range(graph.OperatorsLength())]
     rows = []
     if runtime == "micro":
-        from tflite_micro.python.tflite_micro.runtime import Interpreter, InterpreterConfig
+        from tflite_micro.python.tflite_micro import runtime as tflm  # type: ignore
 
-        keep = InterpreterConfig.kPreserveAllTensors
-        micro = Interpreter.from_bytes(model, arena_size=2**20, intrepreter_config=keep)
+        keep = tflm.InterpreterConfig.kPreserveAllTensors
+        micro = tflm.Interpreter.from_bytes(model, arena_size=2**20, intrepreter_config=keep)
         for x in inputs:
             micro.set_input(x, 0)
             micro.invoke()
             rows.append([micro.GetTensor(n, 0)["tensor_data"].copy() for n in outputs])
     else:
-        from ai_edge_litert import interpreter
+        from ai_edge_litert import interpreter  # type: ignore
 
         lite = interpreter.Interpreter(
             model_content=model,
