@@ -2,18 +2,17 @@
 
 import itertools
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
 
 import acl_mini as am
 from acl_mini.core import device
+from tests.benchmarks.model import MODEL
 from tests.benchmarks.timing import Row, race
 from tests.support import assert_same
 
 DEVICES = {"gpu"}
-MOBILENET = Path(__file__).parents[3] / "shared" / "models" / "mobilenet_v2_int8.tflite"
 QUEUED = 20
 SIZE = 2**28
 # A big tensor repeats this block, so that NumPy can supply the right answer in good time.
@@ -25,8 +24,10 @@ def rows():
     rng = np.random.default_rng(0)
     yield from at_memory_speed(rng)
     yield from products(rng)
-    if MOBILENET.exists():
-        yield from mobilenet()
+    if MODEL.exists():
+        yield from mobilenet(rng)
+    else:
+        print(f"MobileNet: skipped, since there is no {MODEL}")
 
 
 def queued(call, wait=None, count=QUEUED):
@@ -74,7 +75,7 @@ def at_memory_speed(rng):
     for name, layout, function, block in elementwise_cases(rng):
         seconds = time_elementwise(function, block, SIZE // block.size)
         yield against_copy(f"{name}, 2^28, {layout}", seconds, 5 * SIZE, 0.9)
-        if layout.startswith("per channel") and "NCHW" not in layout:
+        if layout.endswith(("NHWC", "bias")):
             longer = time_elementwise(function, block, 10 * SIZE // block.size, count=2)
             yield grown(f"{name}, 10 x 2^28, {layout}", longer, seconds)
 
@@ -178,11 +179,10 @@ class Product:
         return seconds_each(partial(torch._int_mm, a, b, out=out), torch.cuda.synchronize)
 
 
-def mobilenet():
-    model = am.load_tflite(MOBILENET)
-    with np.load(MOBILENET.with_suffix(".npz")) as recorded:
-        images, expected = recorded["x"][:, 0], recorded["y_reference"][:, 0]
-    seconds = {}
+def mobilenet(rng):
+    model = am.load_tflite(MODEL)
+    images = rng.integers(0, 256, (3, *model.inputs[0].shape[1:]), np.uint8)
+    expected, seconds = model.run(images), {}
     for batch in (1, 256, 2560):
         picks = np.arange(batch) % len(images)
         ours = partial(model.run, am.to_device(images[picks]), backend="opencl")

@@ -15,7 +15,6 @@ from .fused import Layer, Plan
 PORTABLE = Path(__file__).with_suffix(".cl")
 TENSOR_CORES = Path(__file__).with_name("gemm_tensor_cores.cl")
 FRAGMENTS = Program(Path(__file__).with_name("fragments_tensor_cores.cl"))
-HIGH = 4  # rows of sums for each work item of the portable form
 WARP = 32  # work items that NVIDIA's GPUs run as one
 TILE = 64  # the side of a warp's square of sums
 STEP = 32  # how deep one tensor-core instruction goes
@@ -24,8 +23,10 @@ WARPS = 4  # in a group
 BAND = 32  # rows of tiles that are finished before the next are begun
 
 
-def gpu_gemm(layer: Layer, features: frozenset[str]) -> Plan:
-    """The launches that fill `layer.out`."""
+def gpu_gemm(layer: Layer, features: frozenset[str]) -> Plan | None:
+    """The launches that fill `layer.out`, if the device can run groups of 256."""
+    if device.current().largest_group < 256:
+        return None
     *batch, k, n = layer.weights.shape
     # Where one B serves every batch, the batches of A are just more rows.
     batches = math.prod(batch)
@@ -33,9 +34,10 @@ def gpu_gemm(layer: Layer, features: frozenset[str]) -> Plan:
     rest = (*signed_zero_points(layer), *finish_arguments(layer), m, n, k)
 
     if "tensor_cores" not in features:
-        program = finishing_program(PORTABLE, layer, HIGH=HIGH)
+        high = 12 if m >= 2048 else 4  # Tall tiles reuse more, if there are enough to go round.
+        program = finishing_program(PORTABLE, layer, HIGH=high)
         a, b = ((x, flip_of(x.dtype)) for x in (layer.x, layer.weights))
-        tiles = batches * ceil_div(m, 16 * HIGH) * ceil_div(n, 64)
+        tiles = batches * ceil_div(m, 16 * high) * ceil_div(n, 64)
         return Plan((), [Launch(program, "multiply_tiles", (*a, *b, *rest), (256 * tiles,))])
 
     pack_a, a = _fragments(layer.x, batches, m, k, is_a=True)
