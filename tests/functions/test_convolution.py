@@ -46,11 +46,19 @@ def test_depthwise_matches_exact_integers(form, types, staged, rng, channels):
 
 
 @pytest.mark.large
-@pytest.mark.parametrize(("inputs", "multiplier"), [(811, 1), (139, 3)])
-def test_depthwise_with_many_channels(form, inputs, multiplier):
+@pytest.mark.parametrize(("inputs", "multiplier"), [(619, 1), (103, 3)])
+def test_depthwise_with_many_channels_and_long_rows(form, inputs, multiplier):
     rng, channels = np.random.default_rng(0), inputs * multiplier
-    x, weights = codes(rng, (1, 3, 4, inputs), np.int8), codes(rng, (1, 3, 3, channels), np.uint8)
+    x, weights = codes(rng, (1, 2, 11, inputs), np.int8), codes(rng, (1, 3, 3, channels), np.uint8)
     check(form, rng, "depthwise_conv2d", x, weights, channels, True, padding="same")
+
+
+@pytest.mark.parametrize("side", [16, 17])
+def test_the_largest_depthwise_sums_are_exact(form, side):
+    # 17 x 17 of these products pass 2**24, where a float32 sum would start to round.
+    x, weights = np.full((1, side, side, 8), 255, np.uint8), np.full((1, side, side, 8), 127, "i1")
+    actual = am.depthwise_conv2d(x, weights, 0, -128, backend=form)
+    assert_same(actual.ravel(), [side * side * 255 * 255] * 8)
 
 
 @pytest.mark.parametrize(

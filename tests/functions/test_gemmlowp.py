@@ -179,6 +179,13 @@ def test_sums_are_made_only_where_a_zero_point_needs_them(zero_points, sums):
     assert [kernel.name for kernel in function.kernels] == expected
 
 
+def test_a_cpu_or_gpu_gets_one_fused_step(opencl):
+    function = am.GEMMLowp("opencl")
+    function.configure(np.int8([[1]]), np.int8([[1]]), 1, 1)
+    is_fused = [kernel.name for kernel in function.kernels] == ["Fused"]
+    assert is_fused == bool(opencl.features & {"cpu", "gpu"})
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

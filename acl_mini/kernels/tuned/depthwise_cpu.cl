@@ -34,7 +34,7 @@ INLINE void sum_vectors(int vectors, global const INPUT *x, global const Lane *w
 // and fan_out is the depth multiplier.
 kernel void depthwise_rows(global const INPUT *x, global const Lane *weights, int x_zero_point,
                            global const Geometry *geometry, long channels, long fan_out,
-                           FINISH_PARAMETERS)
+                           global OUTPUT *restrict out, FINISH_PARAMETERS)
 {
     Geometry g = *geometry;
     long stretches = ceil_div(channels, CHANNELS), inputs = channels / fan_out;

@@ -5,7 +5,7 @@
 #define BIASED(i) (HAS_BIAS ? add_sat8(acc[i], LOAD8(bias + c + 8 * i)) : acc[i])
 
 #ifndef REAL
-INLINE void only_bias(const any_int8 *acc, long c, FINISH_PARAMETERS)
+INLINE void only_bias(const any_int8 *acc, long c, global OUTPUT *out, FINISH_PARAMETERS)
 {
     ((global any_int8 *)out)[0] = BIASED(0);
     ((global any_int8 *)out)[1] = BIASED(1);
@@ -30,7 +30,7 @@ INLINE int8 twice_scaled(int8 x, int8 multiplier, int8 shift)
     return __builtin_ia32_psrav8si(product, shift - 1);
 }
 
-INLINE void round_twice(const any_int8 *acc, long c, FINISH_PARAMETERS)
+INLINE void round_twice(const any_int8 *acc, long c, global OUTPUT *out, FINISH_PARAMETERS)
 {
     short16 halves = __builtin_ia32_packssdw256(
         twice_scaled(BIASED(0), LOAD8(multiplier + c), LOAD8(shift + c)),
@@ -45,7 +45,7 @@ INLINE int8 nearest(int8 x, global const float *scale)
     return __builtin_ia32_cvtps2dq256(__builtin_ia32_minps256(real, (float8)32767));
 }
 
-INLINE void round_float(const any_int8 *acc, long c, FINISH_PARAMETERS)
+INLINE void round_float(const any_int8 *acc, long c, global OUTPUT *out, FINISH_PARAMETERS)
 {
     short16 steps = __builtin_ia32_packssdw256(nearest(BIASED(0), scale + c),
                                                nearest(BIASED(1), scale + c + 8));

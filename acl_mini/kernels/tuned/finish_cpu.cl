@@ -5,10 +5,10 @@
 #ifdef REAL
 #include "../output_stage.cl"
 #define BIAS_AND_STAGE bias, multiplier, shift, scale, zero_point, low, high
-#define FINISH_PARAMETERS global OUTPUT *restrict out, global const int *bias, STAGE_PARAMETERS
+#define FINISH_PARAMETERS global const int *bias, STAGE_PARAMETERS
 #else
 #define BIAS_AND_STAGE bias
-#define FINISH_PARAMETERS global OUTPUT *restrict out, global const int *bias
+#define FINISH_PARAMETERS global const int *bias
 #define STAGE(acc, bias, c) add_sat(acc, bias)
 #endif
 
@@ -21,8 +21,8 @@
 
 // `rows` by `columns` accumulators, of the channels from `c` on. Their rows lie `pitch` apart,
 // and those of `out` lie `channels` apart.
-INLINE void finish(const int *restrict acc, long pitch, long rows, long columns, long c,
-                   long channels, FINISH_PARAMETERS)
+INLINE void finish(const int *acc, long pitch, long rows, long columns, long c,
+                   long channels, global OUTPUT *out, FINISH_PARAMETERS)
 {
 #ifdef SIXTEEN
     if (columns >= 16) {

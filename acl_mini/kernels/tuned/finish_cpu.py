@@ -28,7 +28,7 @@ def finish_defines(layer: Layer, features: frozenset[str]) -> dict[str, Any]:
 
 
 def finish_arguments(layer: Layer) -> tuple[Any, ...]:
-    """The values of `FINISH_PARAMETERS`."""
+    """The output, then the values of `FINISH_PARAMETERS`."""
     channels = layer.out.shape[-1]
     bias = constant(0, np.int32, channels) if layer.bias is None else layer.bias
     return layer.out, bias, *(stage_arguments(layer.stage, channels) if layer.stage else ())

@@ -55,7 +55,7 @@ TARGET __attribute__((noinline)) void sweep(int rows, const Lane *a, global cons
 // One work item per block of the output.
 kernel void gemm_blocks(global const uchar *a, global const Lane *packed,
                         global const int *b_zero_point, global const Sizes *sizes,
-                        FINISH_PARAMETERS)
+                        global OUTPUT *restrict out, FINISH_PARAMETERS)
 {
     Sizes s = *sizes;
     long across = ceil_div(s.n, s.columns), down = ceil_div(s.m, s.rows);
