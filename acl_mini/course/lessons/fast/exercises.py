@@ -147,5 +147,5 @@ tile = OpenCLExercise(
     hint="Keep four sums. At each depth, load two values of A and two of B. For an edge, "
     "`min(top + 1, m - 1)` gives a second row that always exists.",
     explanation="Four loads feed four multiplies, half the plain kernel's rate. At an edge the "
-    "tile computes its one row twice and stores the same sums twice, so the inner loop needs no `if`.",
+    "tile computes its one row twice, and stores the same sums twice. No loop needs an `if`.",
 )
