@@ -99,18 +99,18 @@ def weighted_layer(
     """A convolution or a fully connected layer. Without a stage, it writes its accumulators."""
     assert op.weights is not None
     weights: Any = op.weights.data
-    zeros: tuple[Any, Any] = op.inputs[0].zero_point, op.weights.zero_point
+    x_zero, weight_zero = op.inputs[0].zero_point, op.weights.zero_point
     bias = None if op.bias is None else op.bias.data
-    common: dict[str, Any] = {"bias": bias, "stage": stage, "constant_weights": True}
+    options: dict[str, Any] = {"bias": bias, "stage": stage, "constant_weights": True}
     if op.kind == "FULLY_CONNECTED":
         outputs, depth = weights.shape
         product = GEMMLowp(backend)
-        rows = x.reshape(-1, depth)
-        product.configure(rows, weights.T, *zeros, out=out.reshape(-1, outputs), **common)
+        rows, out = x.reshape(-1, depth), out.reshape(-1, outputs)
+        product.configure(rows, weights.T, x_zero, weight_zero, out=out, **options)
         return product
     convolution = Conv2D(backend) if op.kind == "CONV_2D" else DepthwiseConv2D(backend)
-    walk: dict[str, Any] = {"stride": op.stride, "padding": op.padding, "dilation": op.dilation}
-    convolution.configure(_images(x), weights, *zeros, out=_images(out), **walk, **common)
+    options |= {"stride": op.stride, "padding": op.padding, "dilation": op.dilation}
+    convolution.configure(_images(x), weights, x_zero, weight_zero, out=_images(out), **options)
     return convolution
 
 

@@ -93,6 +93,15 @@ def test_add_is_exact(form, rule, rng):
     check(AddKernel, form, rng, expected, a, b, quantizations, rule, bounds=(-100, 120))
 
 
+@pytest.mark.parametrize(
+    ("rule", "nearest"), [("double", exact.ties_away), ("single", exact.ties_up)]
+)
+def test_add_rounds_ties_of_both_signs_by_its_rule(form, rule, nearest):
+    a, kernel = np.arange(-20, 21, dtype=np.int8), AddKernel(form)
+    kernel.configure(a, np.ones_like(a), [UNIT, UNIT, Quantization(np.float32(2), 0)], rule)
+    assert kernel.result().tolist() == [nearest(Fraction(x + 1, 2)) for x in a.tolist()]
+
+
 @pytest.mark.large
 @pytest.mark.parametrize("scale", [2**-19, 2**-22, 2**-40])
 def test_add_saturates_where_a_runtime_would_wrap(form, scale):
@@ -117,6 +126,13 @@ def test_rescale_rounds_its_tail_as_double_does(form, dtype, rng):
 
     expected = exact.each(rescale, np.int8, x, stage.multiplier, stage.shift, range(length))
     check(RescaleKernel, form, rng, expected, x, stage, zero_point, tail)
+
+
+@pytest.mark.parametrize("tail", [0, 1, 3, 35])
+def test_the_tail_starts_at_the_same_place_in_each_row(form, tail):
+    kernel, quarter = RescaleKernel(form), am.OutputStage(2**30, 1, rounding="double-up")
+    kernel.configure(np.full((2, 35), -6, np.int8), quarter, tail=tail)
+    assert kernel.result().tolist() == [[-1] * (35 - tail) + [-2] * tail] * 2
 
 
 @pytest.mark.parametrize("kind", ["max", "average"])

@@ -122,3 +122,14 @@ def test_a_bound_on_a_tie_is_rounded_by_the_runtimes_own_rule(runtime, highest):
         op = FileOperator(kind, [x], y, "Pool2DOptions", options)
         model = am.load_tflite(write_tflite([op], [x], [y]))
         assert model.run([[[[100]]]], runtime=runtime).item() == expected
+
+
+def test_a_float_softmax_adds_its_exponentials_from_left_to_right(backend):
+    # Under this seed, adding them in pairs, as NumPy's sum() does, changes a code.
+    logits = np.random.default_rng(97).integers(-128, 128, (500, 100)).astype(np.int8)
+    x = FileTensor("x", logits.shape, np.int8, 0.125)
+    y = FileTensor("y", logits.shape, np.int8, 1 / 256, -128)
+    op = FileOperator("SOFTMAX", [x], y, "SoftmaxOptions", {"Beta": 1})
+    content = write_tflite([op], [x], [y])
+    ours = am.load_tflite(content).run(logits, runtime="optimized", backend=backend)
+    assert_same(ours, real_output(content, [logits], "optimized"))
