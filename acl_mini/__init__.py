@@ -40,7 +40,12 @@ from .kernels.scharr import ScharrKernel, scharr
 from .kernels.stage_parameters import OutputStage
 from .kernels.tracker.structs import OLD_VALUE
 from .kernels.transpose_1xw import Transpose1xWKernel, transpose_1xw
+from .models.diagnose.causes import Cause
+from .models.diagnose.compare import Comparison, Difference, compare
+from .models.diagnose.explain import Explanation, explain
 from .models.digits import DIGITS_MODEL, DIGITS_SAMPLE
+from .models.files.export import export
+from .models.files.inputs import read_input
 from .models.graph import ModelTensor, Operator
 from .models.model import Model, Step, load_tflite
 
@@ -49,12 +54,16 @@ __all__ = [
     "DIGITS_SAMPLE",
     "OLD_VALUE",
     "BuildError",
+    "Cause",
+    "Comparison",
     "Conv2D",
     "DepthwiseConv2D",
     "DequantizeKernel",
     "DeviceError",
+    "Difference",
     "DirectConvolutionLayerOutputStageKernelInfo",
     "DirectConvolutionOutputStageKernel",
+    "Explanation",
     "GEMMLowp",
     "GaussianPyramid",
     "Interleave4x4Kernel",
@@ -81,10 +90,13 @@ __all__ = [
     "ValidationError",
     "Window",
     "backends",
+    "compare",
     "conv2d",
     "depthwise_conv2d",
     "dequantize",
     "direct_convolution_output_stage",
+    "explain",
+    "export",
     "gaussian_pyramid",
     "gemmlowp",
     "interleave_4x4",
@@ -97,6 +109,7 @@ __all__ = [
     "quantize_down",
     "quantize_multiplier",
     "queue",
+    "read_input",
     "requantize",
     "rounding_divide_by_pot",
     "rounding_doubling_high_mul",
