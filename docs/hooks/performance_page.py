@@ -71,7 +71,7 @@ def line(row: Row) -> str:
 def plot(rows: list[Row]) -> str:
     """A bar for each ratio, and a tick at its target. With no viewBox, text never shrinks."""
     widest = max((max(ratio(row), row["target"]) for row in rows), default=1)
-    percent = 100 / min(widest, 3.0)  # A bar longer than this is cut short; its label is not.
+    percent = 99 / min(widest, 3.0)  # A bar longer than this is cut short; its label is not.
     marks = []
     for number, row in enumerate(rows):
         y, missed = LINE * number, is_missed(row)
@@ -84,7 +84,7 @@ def plot(rows: list[Row]) -> str:
         ]
     return (
         f'<div><svg role="img" aria-label="The table\'s ratios as bars, each with its target" '
-        f'width="100%" style="height:{LINE * len(rows)}px;max-width:32rem" font-size="12" '
+        f'width="100%" style="height:{LINE * len(rows)}px;max-width:32rem;font:12px var(--sans)" '
         f'fill="currentColor">{"".join(marks)}</svg></div>\n\n'
         "*Each bar is acl_mini's speed as a multiple of its peer's. The tick is the target.*"
     )
