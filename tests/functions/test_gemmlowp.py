@@ -92,8 +92,9 @@ def test_products_of_many_blocks(form, batch, m, n, k):
     ("rounding", "dtype", "least_shift"),
     [
         ("double", np.uint8, 1),
-        ("double", np.int8, -4),
+        ("double", np.int8, 0),
         ("double-up", np.int8, 1),
+        ("double-up", np.uint8, -4),
         ("single", np.int16, -4),
         ("float32", np.int8, -4),
         ("float64", np.uint8, -4),
@@ -113,6 +114,12 @@ def test_the_bias_saturates_without_a_stage(form):
     bias = np.int32([INT32_MAX, INT32_MIN] * 9)
     actual = am.gemmlowp(np.int8([[1], [-1]]), np.ones((1, 18), np.int8), bias=bias, backend=form)
     assert_same(actual, [[INT32_MAX, INT32_MIN + 1] * 9, [INT32_MAX - 1, INT32_MIN] * 9])
+
+
+def test_no_sum_is_rounded_where_float32_runs_out_of_integers(form):
+    for k in range(255, 263):
+        a = np.full((1, k), 255, np.uint8)
+        assert_same(am.gemmlowp(a, a.T, backend=form), [[k * 255 * 255]])
 
 
 def test_zero_points_are_subtracted(form):
