@@ -2,9 +2,7 @@
 
 import functools
 import os
-import re
 import threading
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -12,19 +10,12 @@ import numpy as np
 import pyopencl as cl
 import pyopencl.array
 
-from .drivers import divides_exactly, features_of, preamble_for
+from .compiler import build
+from .drivers import divides_exactly, features_of
 from .errors import BuildError, DeviceError, ValidationError
 from .launch import Launch, Program, ceil_div
 from .staging import Staging
 from .tensor import Array, Tensor, TensorInfo, describe, is_on_device
-
-# Every program opens with this. A fused multiply-add rounds once where NumPy rounds twice.
-PRELUDE = """\
-#pragma OPENCL FP_CONTRACT OFF
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-"""
 
 # A function whose arguments are set, its work items, and its group.
 Call: TypeAlias = tuple[cl.Kernel, tuple[int, ...], tuple[int, ...]]
@@ -53,7 +44,6 @@ class Device:
         self.has_float64 = "cl_khr_fp64" in device.extensions
         self.divides_exactly = divides_exactly(device)
         self.process = os.getpid()
-        self._preamble = PRELUDE + preamble_for(device)
         self._programs: dict[Program, cl.Program] = {}
         self._functions: dict[tuple[Program, str], cl.Kernel] = {}
         # A cl.Kernel holds its arguments, so threads must take turns to set them and launch.
@@ -105,7 +95,7 @@ class Device:
         with self._turn:
             if key not in self._functions:
                 if program not in self._programs:
-                    self._programs[program] = self._build(program.source(), program.defines)
+                    self._programs[program] = self._build(program)
                 self._functions[key] = self._new_function(launch)
             return self._functions[key]
 
@@ -137,7 +127,7 @@ class Device:
         """Build a reader's own source and launch it once. Any writable array may be an output."""
         outputs = [x for x in arguments if isinstance(x, np.ndarray) and x.flags.writeable]
         with self._turn, Staging(self, outputs) as staging:
-            program = self._build(f'#line 1 "kernel.cl"\n{source}\n', ())
+            program = build(self.context, f'#line 1 "kernel.cl"\n{source}\n')
             if name not in program.kernel_names.split(";"):
                 raise BuildError(f"The source has no kernel named {name}.")
             function = cl.Kernel(program, name)
@@ -170,38 +160,10 @@ class Device:
         sizes = zip(launch.work_items, group, strict=True)
         return function, tuple(ceil_div(count, size) * size for count, size in sizes), group
 
-    def _build(self, source: str, defines: Sequence[tuple[str, str]]) -> cl.Program:
-        if not self.has_float64 and any(value == "double" for _, value in defines):
+    def _build(self, program: Program) -> cl.Program:
+        if not self.has_float64 and any(value == "double" for _, value in program.defines):
             raise DeviceError(
                 f"{self.name} has no float64, which this computation needs; "
                 "choose another device with PYOPENCL_CTX, or use backend='numpy'."
             )
-        options = ["-cl-std=CL1.2", *(f"-D{name}={value}" for name, value in defines)]
-        if self.divides_exactly:
-            options.append("-cl-fp32-correctly-rounded-divide-sqrt")
-        program = cl.Program(self.context, self._preamble + source)
-        try:
-            with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-                # Drivers have caches of their own, so pyopencl's is switched off.
-                program.build(options, cache_dir=False)  # type: ignore[arg-type]
-        except cl.Error as error:
-            log = "\n".join(line for line in str(error).splitlines()[2:] if "(options:" not in line)
-            log = _with_file_names(log, self._preamble + source)
-            raise BuildError(f"The OpenCL C does not compile:\n{log.strip()}", log) from None
-        log = program.get_build_info(self.queue.device, cl.program_build_info.LOG)
-        # NVIDIA's compiler remarks on "noinline" for every kernel.
-        if any("warning" in line.lower() and "noinline" not in line for line in log.splitlines()):
-            warnings.warn(log, cl.CompilerWarning, stacklevel=2)
-        return program
-
-
-def _with_file_names(log: str, source: str) -> str:
-    """NVIDIA's compiler ignores `#line`, and counts lines through the whole source. Undo that."""
-
-    def locate(found: re.Match[str]) -> str:
-        for back, line in enumerate(reversed(source.split("\n")[: int(found[1]) - 1])):
-            if mark := re.match(r'#line (\d+) "(.*)"', line):
-                return f"{mark[2]}:{int(mark[1]) + back}"
-        return found[0]
-
-    return re.sub(r"<kernel>:(\d+)", locate, log)
+        return build(self.context, program.source(), program.defines)
