@@ -42,8 +42,11 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, **_: objec
         rows = ["| Kernel | What it does |", "| --- | --- |", *map(index_row, pages)]
         return markdown.replace("<!-- kernel index -->", "\n".join(rows))
     if "<!-- kernel differences -->" in markdown:
-        sections = "\n\n".join(map(differences, pages))
-        return markdown.replace("<!-- kernel differences -->", sections)
+        titles: dict[str, list[str]] = {}  # kernels that say the same share a section
+        for file in pages:
+            titles.setdefault(differences(file), []).append(f"[{title_of(file)}]({file.src_uri})")
+        sections = (f"## {' · '.join(links)}\n{text}" for text, links in titles.items())
+        return markdown.replace("<!-- kernel differences -->", "\n\n".join(sections))
     return re.sub(r"^<!-- (twins|source): (\S+) -->$", sources, markdown, flags=re.MULTILINE)
 
 
@@ -83,5 +86,4 @@ def differences(file: File) -> str:
     if not section:
         raise ValueError(f"{file.src_uri} needs a section named '## Differences from ACL'.")
     # The text moves up one folder, so its relative links must follow.
-    text = re.sub(r"\]\((?!\w+:|#)", "](kernels/", section[1]).replace("](#", f"]({file.src_uri}#")
-    return f"## [{title_of(file)}]({file.src_uri})\n{text}"
+    return re.sub(r"\]\((?!\w+:|#)", "](kernels/", section[1]).replace("](#", f"]({file.src_uri}#")

@@ -26,7 +26,15 @@ PAGE = """\
 [Glossary](../glossary.md)
 {{ .lesson-links data-search-exclude }}
 
-{lesson.body}
+{body}
+"""
+
+EXERCISES = """
+## Exercises
+
+*Predict* boxes work on this page. To run and check your own code,
+[open this lesson in JupyterLab](../installation.md).
+{ .lesson-note data-search-exclude }
 """
 
 lessons: dict[str, Lesson] = {}  # by page, in order
@@ -37,7 +45,8 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     for path in sorted(Path(config.config_file_path).parent.glob("notebooks/[0-9][0-9]-*.ipynb")):
         page, lesson = f"lessons/{path.stem}.md", convert(path)
         lessons[page] = lesson
-        files.append(File.generated(config, page, content=PAGE.format(lesson=lesson)))
+        body = lesson.body.replace("\n## Exercises\n", EXERCISES)
+        files.append(File.generated(config, page, content=PAGE.format(lesson=lesson, body=body)))
         for name, content in {path.name: path.read_bytes(), **lesson.pictures}.items():
             files.append(File.generated(config, f"lessons/{name}", content=content))
 

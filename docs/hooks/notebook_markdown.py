@@ -82,7 +82,9 @@ def _output(output: Json, lesson: Lesson) -> str:
         )
         return placeholder
     if "text/markdown" in data:
-        return "".join(data["text/markdown"])
+        # A listing's file name, in bold above it, becomes its title.
+        named_listing = r"^\*\*`(\S+)`\*\*\n\n(```\w+)"
+        return re.sub(named_listing, r'\2 title="\1"', "".join(data["text/markdown"]))
     return _printed("".join(data["text/plain"]))
 
 

@@ -1,13 +1,13 @@
-"""The built site, and a headless Chromium that can reach only the test's own server."""
+"""The built site, and a headless Chromium that can reach one local server and nothing else."""
 
 import functools
+import json
 import os
-import re
 import shutil
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,25 +17,31 @@ from urllib.parse import urlsplit
 import pytest
 
 ROOT = Path(__file__).parents[2]
-CHROMIUM_OPTIONS = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
-# Each page indexes the whole site as it loads. Only the search's own test needs to wait for that.
+BROWSERS = ["chromium", "google-chrome", "chromium-browser"]
 EMPTY_INDEX = {"config": {"lang": ["en"], "pipeline": [], "fields": {}}, "docs": []}
 
 
-def unavailable(reason):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+def unavailable(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the site's tests need {what}")
 
 
 def require(*modules):
     if missing := [name for name in modules if find_spec(name) is None]:
-        unavailable(f'the site\'s tests need {", ".join(missing)}: pip install -e ".[dev]"')
+        unavailable(f'{", ".join(missing)}: pip install -e ".[dev]"')
 
 
 class Files(SimpleHTTPRequestHandler):
-    def log_request(self, *_):
+    def do_GET(self):
         self.server.requested.append(self.path)
+        # Each page indexes the whole site as it loads. Only the search's test needs that.
+        if self.path.endswith("/search_index.json") and not self.server.searchable:
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(EMPTY_INDEX).encode())
+        else:
+            super().do_GET()
 
-    def log_error(self, *_):
+    def log_message(self, *_):
         pass
 
 
@@ -44,7 +50,8 @@ def serving(folder):
     with ThreadingHTTPServer(
         ("127.0.0.1", 0), functools.partial(Files, directory=folder)
     ) as server:
-        server.url, server.requested = f"http://127.0.0.1:{server.server_port}/", []
+        server.url = f"http://127.0.0.1:{server.server_port}/"
+        server.requested, server.searchable = [], False
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
         try:
             yield server
@@ -53,10 +60,9 @@ def serving(folder):
 
 
 @pytest.fixture
-def serve():
-    """`serve(folder)` serves a folder until the test ends."""
-    with ExitStack() as stack:
-        yield lambda folder: stack.enter_context(serving(folder))
+def second_server():
+    with serving(ROOT / "docs/assets") as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
@@ -64,70 +70,72 @@ def site(tmp_path_factory):
     """The strict build, served from a subfolder as GitHub Pages does."""
     require("material", "mkdocstrings")
     folder = tmp_path_factory.mktemp("www") / "project"
-    build = subprocess.run(
-        [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder],
-        cwd=ROOT,
-        capture_output=True,
-        text=True,
-    )
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder]
+    build = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert (folder / "index.html").exists(), build.stderr
+    paths = "".join(
+        f"/{path.relative_to(folder.parent).as_posix()}\n" for path in folder.rglob("*")
+    )
     with serving(folder.parent) as server:
-        yield SimpleNamespace(url=f"{server.url}project/", folder=folder, build=build)
+        url = f"{server.url}project/"
+        yield SimpleNamespace(url=url, folder=folder, paths=paths, build=build, server=server)
+
+
+@pytest.fixture(scope="module")
+def home(site):
+    """An address on the one server that the browser may reach."""
+    return site.url
 
 
 # Not for the whole session: Playwright's event loop would be in the way of the notebooks' tests.
 @pytest.fixture(scope="module")
-def browser():
+def launch():
     require("playwright")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        names = [
-            "chromium",
-            "google-chrome",
-            "chromium-browser",
-            playwright.chromium.executable_path,
-        ]
-        program = next(filter(None, map(shutil.which, names)), None)
+        chromium = playwright.chromium
+        program = next(filter(None, map(shutil.which, [*BROWSERS, chromium.executable_path])), None)
         if program is None:
-            unavailable(
-                "the site's tests need Chromium: install it, or `playwright install chromium`"
-            )
-        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
+            unavailable("Chromium: install it, or run 'playwright install chromium'")
+        yield functools.partial(chromium.launch, executable_path=program)
+
+
+@pytest.fixture(scope="module")
+def tab(launch, home):
+    """One tab for all of a file's tests, since a new one costs as much as loading three pages."""
+    host = urlsplit(home).netloc
+    nowhere_else = f"--host-resolver-rules=MAP {host} {host}, MAP * ~NOTFOUND"
+    tab = launch(args=[nowhere_else, "--disable-gpu"]).new_page(reduced_motion="reduce")
+    tab.problems = []
+
+    def note_request(request):
+        address = urlsplit(request.url)
+        if address.netloc not in ("", host):
+            tab.problems.append(f"request to another host: {request.url}")
+
+    def note_message(message):
+        if message.type == "error":
+            tab.problems.append(f"console error: {message.text} ({message.location['url']})")
+
+    tab.on("request", note_request)
+    tab.on("console", note_message)
+    tab.on("pageerror", lambda error: tab.problems.append(f"script error: {error}"))
+    tab.add_init_script("localStorage.clear()")  # where the site remembers light or dark
+    tab.set_default_timeout(90_000)
+    return tab
 
 
 @pytest.fixture
-def visit(browser):
-    """`visit(url)` opens a page. The test fails if anything is left in `page.problems`."""
-    pages = []
+def visit(tab):
+    """`visit(url)` returns the page. The test fails if anything is left in `page.problems`."""
 
-    def open_page(url, *, width=1280, scheme="light", search=False):
-        page = browser.new_page(
-            viewport={"width": width, "height": 800}, color_scheme=scheme, reduced_motion="reduce"
-        )
-        pages.append(page)
-        page.problems = problems = []
+    def go(url, *, width=1280, scheme="light"):
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.emulate_media(color_scheme=scheme)
+        tab.goto(url)
+        return tab
 
-        def refuse(route):
-            problems.append(f"request to another host: {route.request.url}")
-            route.abort()
-
-        def note_error(message):
-            if message.type == "error":
-                problems.append(f"console error: {message.text} ({message.location['url']})")
-
-        origin = f"http://{urlsplit(url).netloc}"
-        page.context.route(re.compile(f"^(?!{re.escape(origin)}/)"), refuse)
-        if not search:
-            page.route(
-                f"{origin}/**/search_index.json", lambda route: route.fulfill(json=EMPTY_INDEX)
-            )
-        page.on("console", note_error)
-        page.on("pageerror", lambda error: problems.append(f"script error: {error}"))
-        page.goto(url)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.context.close()
-    assert [problem for page in pages for problem in page.problems] == []
+    tab.problems.clear()
+    yield go
+    assert tab.problems == []

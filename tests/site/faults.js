@@ -1,5 +1,5 @@
-// Runs in a page, and returns what a reader would find wrong with it.
-async () => {
+// Runs in a page, and returns what a reader would find wrong with it. `paths` has a line for each file.
+async (paths) => {
   const faults = [];
   const all = (selector) => [...document.querySelectorAll(selector)];
 
@@ -25,9 +25,9 @@ async () => {
   }
 
   // mkdocs checks the links written in Markdown, but not those in raw HTML or made by a script.
-  const local = all("article a[href]").filter((link) => link.origin === location.origin);
-  for (const path of new Set(local.map((link) => link.pathname))) {
-    if (!(await fetch(path, { method: "HEAD" })).ok) faults.push(`dead link: ${path}`);
+  for (const link of all("article a[href]").filter((link) => link.origin === location.origin)) {
+    const path = link.pathname.replace(/\/$/, "/index.html");
+    if (!paths.includes(`${path}\n`)) faults.push(`dead link: ${link.href}`);
   }
   return faults;
 };

@@ -110,7 +110,7 @@ def test_the_link_and_the_address_keep_the_inputs(calculator, visit):
     page.get_by_label("Output zero point").fill("1,000")
     link = page.get_by_text("Link to these inputs").evaluate("link => link.href")
     page.wait_for_url(lambda address: address == link)
-    assert codes_on(visit(page.url)) == codes_on(page) == [998, 999, 999, 998, 998]
+    assert codes_on(page) == codes_on(visit(link)) == [998, 999, 999, 998, 998]
 
 
 def test_bad_input_is_named_and_stays_text(calculator):

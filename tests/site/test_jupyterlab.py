@@ -20,17 +20,22 @@ ON_THIS_MACHINE_ONLY = [
 ]
 
 
-@pytest.fixture
-def lab(browser, tmp_path):
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("lab")
+
+
+@pytest.fixture(scope="module")
+def home(launch, scratch):
     """The address of the lesson, in a JupyterLab that has none of this user's settings."""
     homes = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
-    environment = os.environ | {name: str(tmp_path / name) for name in homes}
+    environment = os.environ | {name: str(scratch / name) for name in homes}
     command = [
         sys.executable,
         "-c",
         "from acl_mini.cli import main; main()",
         "lab",
-        tmp_path / "work",
+        scratch / "work",
     ]
     with subprocess.Popen(
         [*command, *ON_THIS_MACHINE_ONLY], env=environment, stderr=subprocess.PIPE, text=True
@@ -49,9 +54,8 @@ def lab(browser, tmp_path):
             server.communicate(timeout=30)
 
 
-def test_a_lesson_opens_live_runs_and_saves(lab, visit, tmp_path, opencl):
-    page = visit(lab)
-    page.set_default_timeout(120_000)
+def test_a_lesson_opens_live_runs_and_saves(home, visit, scratch, opencl):
+    page = visit(home)
     page.locator(".am-predict.am-live").first.wait_for()  # trusted, so live before any cell runs
 
     page.get_by_text("| Idle").wait_for()
@@ -72,7 +76,7 @@ def test_a_lesson_opens_live_runs_and_saves(lab, visit, tmp_path, opencl):
     ):
         page.keyboard.press("Escape")
         page.get_by_role("button", name=re.compile("^Save")).click()
-    cells = json.loads((tmp_path / "work" / LESSON).read_bytes())["cells"]
+    cells = json.loads((scratch / "work" / LESSON).read_bytes())["cells"]
     code = [cell for cell in cells if cell["cell_type"] == "code"]
     assert [cell["execution_count"] for cell in code] == list(range(1, len(code) + 1))
     outputs = [output for cell in code for output in cell["outputs"]]

@@ -24,17 +24,17 @@ def test_every_page_but_the_lessons_is_sound_on_a_phone(site, visit):
     folders = [path.parent.relative_to(site.folder) for path in site.folder.rglob("index.html")]
     others = sorted(folder.as_posix() for folder in folders if folder.parent.name != "lessons")
     assert len(others) >= len(list(ROOT.glob("docs/**/*.md")))
-    page, faults = visit(site.url, width=PHONE), []
+    faults = []
     for folder in others:
-        page.goto(f"{site.url}{folder}/")
-        faults += [f"{folder}: {fault}" for fault in page.evaluate(FIND_FAULTS)]
+        page = visit(f"{site.url}{folder}/", width=PHONE)
+        faults += [f"{folder}: {fault}" for fault in page.evaluate(FIND_FAULTS, site.paths)]
     assert faults == []
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_lesson_is_sound_and_its_widgets_work_on_a_phone(site, visit, notebook):
     page = visit(f"{site.url}lessons/{notebook.stem}/", width=PHONE, scheme="dark")
-    assert page.evaluate(FIND_FAULTS) == []
+    assert page.evaluate(FIND_FAULTS, site.paths) == []
 
     figures = page.locator(".lesson-figure:visible").evaluate_all("all => all.map(x => x.src)")
     assert len(figures) >= 4
@@ -56,23 +56,25 @@ def test_a_lesson_is_sound_and_its_widgets_work_on_a_phone(site, visit, notebook
         assert_marks_answers(predict, solution.locator("strong:last-child").all_text_contents())
 
 
-def test_the_checks_find_each_kind_of_fault(tmp_path, serve, visit):
-    here, elsewhere = serve(tmp_path), serve(ROOT / "docs/assets")
-    (tmp_path / "index.html").write_text(FAULTY_PAGE.format(elsewhere=elsewhere.url))
-    page = visit(here.url, width=PHONE)
-    kinds = {fault.partition(":")[0] for fault in page.evaluate(FIND_FAULTS) + page.problems}
+def test_the_checks_find_each_kind_of_fault(site, second_server, visit):
+    (site.folder / "faulty.html").write_text(FAULTY_PAGE.format(elsewhere=second_server.url))
+    page = visit(f"{site.url}faulty.html", width=PHONE)
+    kinds = {
+        fault.partition(":")[0] for fault in page.evaluate(FIND_FAULTS, site.paths) + page.problems
+    }
     assert kinds == {
         *("broken image", "no alt text", "dead link", "sideways scroll"),
         *("unrendered formula", "unrendered markup"),
         *("console error", "script error", "request to another host"),
     }
-    assert elsewhere.requested == []
-    page.close()
+    assert second_server.requested == []
+    page.goto(site.url)
     page.problems.clear()
 
 
-def test_search_finds_a_name_and_a_phrase(site, visit):
-    page = visit(site.url, search=True)
+def test_search_finds_a_name_and_a_phrase(site, visit, monkeypatch):
+    monkeypatch.setattr(site.server, "searchable", True)
+    page = visit(site.url)
     page.get_by_placeholder("Search").click()
     page.get_by_text("Type to start searching").wait_for()
     wanted = {"CLOldValue": "lessons/12-", "zero point": "lessons/01-", "quantize_down": "api/"}
