@@ -11,7 +11,7 @@ from ..core.tensor import Array, Tensor
 
 SMALL = 2**22  # elements of the input, or of the output, times those of the weights
 KEPT = 32
-_recent: dict[bytes, tuple[Function, dict[str, Array]]] = {}
+_recent: dict[bytes, tuple[Function, dict[str, Tensor]]] = {}
 
 
 def one_call(
@@ -25,30 +25,35 @@ def one_call(
     function = kind(backend)
     given = {name: tensor for name, tensor in tensors.items() if tensor is not None}
     x, weights, _ = tensors.values()
-    on_host = out is None and all(
-        type(tensor) is np.ndarray for tensor in (x, weights, *given.values())
-    )
+    on_host = out is None and all(map(_is_host_integers, [x, weights, *given.values()]))
     key = on_host and x.size * weights.size <= SMALL and _key(function, given, parameters)
     if not key:
         function.configure(**tensors, **parameters, out=out)
         return function.result()
 
-    # While it is out of the dictionary, no other thread can use it.
-    if kept := _recent.pop(key, None):
+    # With its tensors on the device, a function is waited for once, not once for each kernel.
+    on_device = backend == "opencl"
+    if kept := _recent.pop(key, None):  # While it is out, no other thread can use it.
         function, own = kept
         for name, tensor in given.items():
-            own[name][...] = tensor
+            if on_device:
+                own[name].set(np.require(tensor, own[name].dtype, "C"), async_=True)
+            else:
+                own[name][...] = tensor
     else:
-        own = {name: tensor.copy() for name, tensor in given.items()}
+        own = {name: device.to_device(t) if on_device else t.copy() for name, t in given.items()}
         function.configure(**{**tensors, **own}, **parameters)
-    result = function.result()
+    result = function.result().get() if on_device else function.result().copy()
     if result.size * weights.size > SMALL:
         return result
-    result = result.copy()
     if len(_recent) >= KEPT:
         _recent.clear()
     _recent[key] = function, own
     return result
+
+
+def _is_host_integers(tensor: Tensor) -> bool:
+    return type(tensor) is np.ndarray and tensor.dtype.kind in "iu" and tensor.size > 0
 
 
 def _key(function: Function, tensors: dict[str, Array], parameters: dict[str, Any]) -> bytes | None:

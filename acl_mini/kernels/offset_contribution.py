@@ -44,9 +44,9 @@ def offset_contribution(
 
     All is int32. A term may wrap, but if the total fits then the wraps cancel.
     """
-    acc: Array = product - a_zero_point * (column_sums - k * b_zero_point)
-    if b_zero_point.any():
-        acc -= b_zero_point * row_sums
+    column_term = a_zero_point * (column_sums - k * b_zero_point)
+    row_term = b_zero_point * row_sums
+    acc: Array = product - column_term - row_term
     return acc
 
 

@@ -1,5 +1,7 @@
 """The matrix product on the CPU: NumPy arrays in and out, and B constant for both sides."""
 
+from pathlib import Path
+
 import numpy as np
 
 import acl_mini as am
@@ -16,6 +18,8 @@ TARGETS = {  # (M, N, K)
     (1024, 1024, 10240): None,
 }
 A_ZERO_POINT = np.array(131, np.uint8)
+CPU_INFO = Path("/proc/cpuinfo")
+HAS_AMX = CPU_INFO.exists() and "amx_int8" in CPU_INFO.read_text()
 
 
 def rows():
@@ -32,6 +36,8 @@ def rows():
         seconds, *peer_seconds = race(function.run, *peers.values())
         fastest, peer = min(zip(peer_seconds, peers, strict=True))
         note = f"{2 * m * n * k / seconds / 1e9:.0f} GOPS"
+        if HAS_AMX:
+            note += "; this CPU has AMX matrix units, which acl_mini does not use"
         yield Row(f"gemmlowp, {m} x {n} x {k}", seconds, peer, fastest, target, note)
 
 
