@@ -105,7 +105,7 @@ plugins:
           options:
             docstring_style: numpy
             docstring_options: { warn_missing_types: false }
-            line_length: 92
+            line_length: 1000 # the stylesheet wraps a signature to fit
             members_order: source
             merge_init_into_class: true
             separate_signature: true

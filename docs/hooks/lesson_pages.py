@@ -57,9 +57,9 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
 
     def link(mention: re.Match[str]) -> str:
         target = links.get(int(mention[2]))
-        return f"[{mention[1]}]({target})" if target else mention[1]
+        return f"[{mention[1]}&nbsp;{mention[2]}]({target})" if target else mention[0]
 
-    markdown = re.sub(r"\[([Ll]esson (\d+))\](?![(\[])", link, markdown)
+    markdown = re.sub(r"\[([Ll]esson) (\d+)\](?![(\[])", link, markdown)
     return markdown.replace("<!-- course map -->", course_map(links))
 
 

@@ -29,6 +29,9 @@ def make_case(rng, kind):
         scales = (10 ** rng.uniform([-3, -4, -2], [-1, -1, 0])).tolist()
         code = int(rng.integers(codes.min, codes.max))
         acc = round((code - zero_point + 0.5) * scales[2] / scales[0] / scales[1])
+    elif kind == "carry":  # just under a power of two, where the multiplier rounds to 2**31
+        scales = [1 + 2.0**-23, 1 - 2.0**-23, 2 ** int(rng.integers(1, 9))]
+        acc = int(rng.integers(-999, 999))
     else:  # left shifts, negligible factors, saturation
         scales = (10 ** rng.uniform([-7, -7, -4], [2, 2, 2])).tolist()
         acc = int(rng.choice([-1, 1])) * int(2 ** rng.uniform(0, 33))
@@ -62,7 +65,7 @@ def codes_on(page):
 
 def test_a_thousand_cases_equal_the_package(calculator):
     rng = np.random.default_rng(0)
-    kinds = ["tie"] * 300 + ["near a tie"] * 500 + ["extreme"] * 200
+    kinds = ["tie"] * 300 + ["near a tie"] * 490 + ["carry"] * 10 + ["extreme"] * 200
     cases = [make_case(rng, kind) for kind in kinds]
     expected = [package_answer(**case) for case in cases]
     for case, answer, right in zip(
