@@ -11,7 +11,7 @@ from ..core.function import Function
 from ..core.kernel import Operation
 from ..core.tensor import Tensor, TensorInfo, describe, result_info
 from ..kernels.stage_parameters import OutputStage, require_stage
-from ..kernels.tuned.fused import Fused, Layer, Plan
+from ..kernels.tuned.fused import Form, Fused, Layer
 from ..kernels.tuned.quantize_down_numpy import QuickQuantizeDownKernel
 from ..kernels.zero_points import zero_points
 
@@ -49,15 +49,15 @@ class LayerFunction(Function):
     def _assemble(
         self,
         layer: Layer,
-        tuned: Callable[[frozenset[str]], Plan | None],
+        tuned: Callable[[frozenset[str]], Form | None],
         plain: Callable[[Tensor], Sequence[Operation]],
     ) -> None:
         """End a `configure` with a fused form, or else with plain kernels that fill an `acc`."""
         may_fuse = self.backend == "opencl" and layer.x.size and layer.out.size
-        if may_fuse and (plan := tuned(device.current().features)):
+        if may_fuse and (form := tuned(device.current().features)):
             if self._constant_weights:
-                Fused(plan.prepare, layer.out).run()
-            launches = plan.compute if self._constant_weights else [*plan.prepare, *plan.compute]
+                Fused(form.prepare, layer.out).run()
+            launches = form.compute if self._constant_weights else [*form.prepare, *form.compute]
             self.kernels = [Fused(launches, layer.out)]
         elif layer.stage is None:
             self.kernels = plain(layer.out)

@@ -3,10 +3,10 @@
 from ..geometry import Geometry
 from .depthwise_cpu import cpu_depthwise
 from .depthwise_gpu import gpu_depthwise
-from .fused import Layer, Plan
+from .fused import Form, Layer
 
 
-def tuned_depthwise(layer: Layer, geometry: Geometry, features: frozenset[str]) -> Plan | None:
+def tuned_depthwise(layer: Layer, geometry: Geometry, features: frozenset[str]) -> Form | None:
     """The launches that fill `layer.out`, if the device has a fused form."""
     if "gpu" in features:
         return gpu_depthwise(layer, geometry)

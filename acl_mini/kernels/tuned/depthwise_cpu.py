@@ -10,7 +10,7 @@ from ...core.launch import Launch, Program, ceil_div
 from ...core.tensor import TensorInfo
 from ..geometry import Geometry
 from .finish_cpu import finish_arguments, finish_defines
-from .fused import Layer, Plan
+from .fused import Form, Layer
 
 SOURCE = Path(__file__).with_suffix(".cl")
 CENTRE = SOURCE.with_name("centre_weights.cl")
@@ -18,7 +18,7 @@ CHANNELS = 288  # Their 3 x 3 weights and a few pixels' sums fit the first-level
 MOST_TAPS = 256  # dot_cpu.cl is exact for no more.
 
 
-def cpu_depthwise(layer: Layer, geometry: Geometry, features: frozenset[str]) -> Plan | None:
+def cpu_depthwise(layer: Layer, geometry: Geometry, features: frozenset[str]) -> Form | None:
     """The launches of depthwise_cpu.cl, unless the filter is huge."""
     if geometry.down.taps * geometry.across.taps > MOST_TAPS:
         return None
@@ -35,4 +35,4 @@ def cpu_depthwise(layer: Layer, geometry: Geometry, features: frozenset[str]) ->
     arguments = (x, centred, np.int32(layer.x_zero_point), *sizes, *finish_arguments(layer))
     items = math.prod(layer.out.shape[:2]) * ceil_div(channels, CHANNELS)
     convolve = Launch(program, "depthwise_rows", arguments, (items,), (1,))
-    return Plan([centre.over(0, int(weights.size))], [convolve])
+    return Form([centre.over(0, int(weights.size))], [convolve])

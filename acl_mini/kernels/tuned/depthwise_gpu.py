@@ -10,13 +10,13 @@ from ...core.launch import Launch, ceil_div
 from ..geometry import Geometry
 from ..rounding import INT32_MAX
 from .finish_gpu import finish_arguments, finishing_program, flip_of, signed_zero_points
-from .fused import Layer, Plan
+from .fused import Form, Layer
 
 SOURCE = Path(__file__).with_suffix(".cl")
 HIGH = 4  # pixels for each work item
 
 
-def gpu_depthwise(layer: Layer, geometry: Geometry) -> Plan | None:
+def gpu_depthwise(layer: Layer, geometry: Geometry) -> Form | None:
     """The launch that fills `layer.out`, if the layer is of the usual kind."""
     images, height, width, channels = layer.out.shape
     reaches = (
@@ -30,4 +30,4 @@ def gpu_depthwise(layer: Layer, geometry: Geometry) -> Plan | None:
     sizes = constant(geometry, np.int32), np.int32(channels // 4)
     arguments = (*x, *weights, *signed_zero_points(layer), *finish_arguments(layer), *sizes)
     launch = Launch(finishing_program(SOURCE, layer, HIGH=HIGH), "depthwise_fours", arguments)
-    return Plan((), [launch.over(0, images * ceil_div(height, HIGH) * width * channels // 4)])
+    return Form((), [launch.over(0, images * ceil_div(height, HIGH) * width * channels // 4)])

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...core import plan
 from ...core.kernel import Operation
 from ...core.launch import Launch
+from ...core.plan import Plan
 from ...core.tensor import Array, Tensor
 from ..stage_parameters import OutputStage
 
@@ -25,7 +25,7 @@ class Layer(NamedTuple):
     out: Tensor
 
 
-class Plan(NamedTuple):
+class Form(NamedTuple):
     """A fused form's launches."""
 
     prepare: Sequence[Launch]  # These read only the weights and the bias, so may be run just once.
@@ -38,7 +38,7 @@ class Fused(Operation):
     def __init__(self, launches: Sequence[Launch], out: Tensor) -> None:
         super().__init__("opencl")
         self._launches, self._output = launches, out
-        self._plan = plan.Plan(launches, out)
+        self._plan = Plan(launches, out)
 
     def __repr__(self) -> str:
         return f"Fused({', '.join(launch.function for launch in self._launches)})"

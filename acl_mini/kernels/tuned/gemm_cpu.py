@@ -9,7 +9,7 @@ from ...core import device
 from ...core.launch import Launch, Program, ceil_div
 from ...core.tensor import TensorInfo
 from .finish_cpu import finish_arguments, finish_defines
-from .fused import Layer, Plan
+from .fused import Form, Layer
 
 HERE = Path(__file__).parent
 # The largest block. With these, a panel's stretch of k fits the first-level cache, and a block's
@@ -33,7 +33,7 @@ DOTS = {
 }
 
 
-def cpu_gemm(layer: Layer, features: frozenset[str]) -> Plan:
+def cpu_gemm(layer: Layer, features: frozenset[str]) -> Form:
     """The launches of gemm_cpu.cl, with the best dot product that the CPU has."""
     dot = next(dot for feature, dot in DOTS.items() if feature in features)
     a, b = layer.x, layer.weights
@@ -59,7 +59,7 @@ def cpu_gemm(layer: Layer, features: frozenset[str]) -> Plan:
     multiply = pack.extended(HERE / "gemm_cpu.cl", **block, **finish_defines(layer, features))
     strips = batches * panels * dot.columns // 16
     blocks = batches * ceil_div(m, rows) * ceil_div(n, columns)
-    return Plan(
+    return Form(
         [Launch(pack, "pack_b", (b, *shared), (strips,), (1,))],
         [Launch(multiply, "gemm_blocks", (a, *shared, *finish_arguments(layer)), (blocks,), (1,))],
     )

@@ -10,7 +10,7 @@ from ...core import device
 from ...core.launch import Launch, Program, ceil_div
 from ...core.tensor import Tensor, TensorInfo
 from .finish_gpu import finish_arguments, finishing_program, flip_of, signed_zero_points
-from .fused import Layer, Plan
+from .fused import Form, Layer
 
 PORTABLE = Path(__file__).with_suffix(".cl")
 TENSOR_CORES = Path(__file__).with_name("gemm_tensor_cores.cl")
@@ -23,7 +23,7 @@ WARPS = 4  # in a group
 BAND = 32  # rows of tiles that are finished before the next are begun
 
 
-def gpu_gemm(layer: Layer, features: frozenset[str]) -> Plan | None:
+def gpu_gemm(layer: Layer, features: frozenset[str]) -> Form | None:
     """The launches that fill `layer.out`, if the device can run groups of 256."""
     if device.current().largest_group < 256:
         return None
@@ -38,7 +38,7 @@ def gpu_gemm(layer: Layer, features: frozenset[str]) -> Plan | None:
         program = finishing_program(PORTABLE, layer, HIGH=high)
         a, b = ((x, flip_of(x.dtype)) for x in (layer.x, layer.weights))
         tiles = batches * ceil_div(m, 16 * high) * ceil_div(n, 64)
-        return Plan((), [Launch(program, "multiply_tiles", (*a, *b, *rest), (256 * tiles,))])
+        return Form((), [Launch(program, "multiply_tiles", (*a, *b, *rest), (256 * tiles,))])
 
     pack_a, a = _fragments(layer.x, batches, m, k, is_a=True)
     pack_b, b = _fragments(layer.weights, batches, n, k, is_a=False)
@@ -46,7 +46,7 @@ def gpu_gemm(layer: Layer, features: frozenset[str]) -> Plan | None:
     tiles = batches * ceil_div(m, TILE) * ceil_div(n, TILE)
     arguments = (*a, *b, *rest, tiles)
     multiply = Launch(program, "multiply_fragments", arguments, (WARP * tiles,), (WARP * WARPS,))
-    return Plan([pack_b], [pack_a, multiply])
+    return Form([pack_b], [pack_a, multiply])
 
 
 def _fragments(
