@@ -154,7 +154,7 @@ def test_opencl_does_the_computing(call, opencl, monkeypatch):
     def no_launch(*_):
         raise RuntimeError("launched")
 
-    monkeypatch.setattr(opencl, "enqueue", no_launch)
+    monkeypatch.setattr("pyopencl.enqueue_nd_range_kernel", no_launch)
     call()
     with pytest.raises(RuntimeError, match="launched"):
         call("opencl")

@@ -17,8 +17,8 @@ def real_output(content, inputs, runtime):
         return interpreter.get_output(0).copy()
 
     litert = pytest.importorskip("ai_edge_litert.interpreter")
-    if runtime != "reference" and (not cpu.get("AVX2") or cpu.get("AVX512F")):
-        pytest.skip(f"{runtime} means its kernels for AVX2; the recordings test it on this CPU")
+    if runtime != "reference" and not cpu.get("AVX2"):
+        pytest.skip(f"{runtime} rounds otherwise without AVX2; the recordings test it on this CPU")
     interpreter = litert.Interpreter(
         model_content=content,
         num_threads=1,

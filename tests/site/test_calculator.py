@@ -32,6 +32,9 @@ def make_case(rng, kind):
     elif kind == "carry":  # just under a power of two, where the multiplier rounds to 2**31
         scales = [1 + 2.0**-23, 1 - 2.0**-23, 2 ** int(rng.integers(1, 9))]
         acc = int(rng.integers(-999, 999))
+    elif kind == "least":  # the last shift before a factor is taken for 0
+        scales = [float(rng.uniform(0.5, 1)), 2.0**-31, 1]
+        acc = int(rng.integers(-(2**31), 2**31))
     else:  # left shifts, negligible factors, saturation
         scales = (10 ** rng.uniform([-7, -7, -4], [2, 2, 2])).tolist()
         acc = int(rng.choice([-1, 1])) * int(2 ** rng.uniform(0, 33))
@@ -65,7 +68,7 @@ def codes_on(page):
 
 def test_a_thousand_cases_equal_the_package(calculator):
     rng = np.random.default_rng(0)
-    kinds = ["tie"] * 300 + ["near a tie"] * 490 + ["carry"] * 10 + ["extreme"] * 200
+    kinds = ["tie"] * 300 + ["near a tie"] * 480 + ["carry", "least"] * 10 + ["extreme"] * 200
     cases = [make_case(rng, kind) for kind in kinds]
     expected = [package_answer(**case) for case in cases]
     for case, answer, right in zip(
