@@ -81,6 +81,11 @@ offsets = NumPyExercise(
             "A code equal to its zero point means 0. What does adding this offset turn it into?",
         ),
         Mistake("-b_zero_point", "b_zero_point", "A is right now. B has an offset too."),
+        Mistake(
+            "(a.astype(np.int32) + a_offset)",
+            "(a - a_zero_point).astype(np.int32)",
+            "The sign is right, but a difference of bytes wraps. Widen before you subtract.",
+        ),
     ],
     hint="ACL *adds* its offsets. We *subtract* our zero points.",
     explanation="An offset is a negated zero point. The bug hides when both zero points are 0, "
@@ -130,6 +135,7 @@ gemm = OpenCLExercise(
             "Each zero point multiplies the sums of the other matrix.",
         ),
         Mistake("+ k * a_zero", "+ a_zero", "The overlap goes back on once for each product."),
+        Mistake("+ k * a_zero", "+ 0 * a_zero", "Both strips came off. Put their overlap back."),
     ],
     hint="A's element `(i, step)` is `a[i * k + step]`, and B's `(step, j)` is `b[step * n + j]`. "
     "Add up their products in an `int`, and apply the three corrections after the loop.",

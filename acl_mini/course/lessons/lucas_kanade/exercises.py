@@ -169,9 +169,9 @@ fill = OpenCLExercise(
         Mistake("w, 9", "w, 14", "ival keeps five of the 14 fraction bits, so it drops only nine."),
         Mistake("long xx", "int xx", "The sum wrapped, as ACL's does on stripes. Add in a long."),
     ],
-    hint="The inputs have `size + 1` values a row, but `records` has only `size`. Declare "
-    "`OldValue r;`, set its four fields and store it. A product can reach 4080 × 4080: how many "
-    "of those fit in an `int`?",
+    hint="The inputs have `size + 1` values a row, but `records` has only `size`. Set the four "
+    "fields of `r` and store it. Declare the three sums before the loops: a product can reach "
+    "4080 × 4080, so how many of those fit in an `int`?",
     explanation="Each product fits an `int`, but 130 of the largest do not, and a 13 × 13 patch "
     "has 169. Black and white stripes get there, so the sums need 64 bits.",
 )

@@ -105,6 +105,7 @@ probes = Predict(
             {
                 4: "For a positive tie, up and away from zero are the same direction.",
                 -3: "The high multiply takes −1.5 up to −1, and −1/4 is no tie.",
+                -5: "They do disagree there, but another one is nearer to zero.",
             },
         ),
         Question(

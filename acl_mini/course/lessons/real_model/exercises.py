@@ -66,6 +66,11 @@ multipliers = NumPyExercise(
             "",
             "A float32 holds 24 bits and a multiplier needs 31. Widen before you multiply.",
         ),
+        Mistake(
+            "input_scale * weight_scales.astype(np.float64)",
+            "(input_scale * weight_scales).astype(np.float64)",
+            "The product was already rounded to a float32. Widen before you multiply.",
+        ),
         Mistake("/ output_scale", "* output_scale", "Larger output steps mean fewer of them."),
     ],
     hint="The factor is $s_x s_w / s_y$. In which type does NumPy work it out?",
