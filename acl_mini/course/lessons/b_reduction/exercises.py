@@ -70,7 +70,7 @@ fold = NumPyExercise(
             return bias - a_zero_point * b.sum(axis=0, dtype=np.int32)
     """,
     mistakes=[
-        Mistake("bias - a", "bias + a", "A zero point is subtracted. Only ACL's offset is added."),
+        Mistake("bias - a", "bias + a", "Multiply out (a − z) × b. Which sign does z × b get?"),
         Mistake("axis=0", "axis=1", "Those are row sums. Each output column needs its own sum."),
         Mistake("np.int32", "np.int8", "The sum wrapped. Add in a type wider than the weights'."),
         Mistake(", dtype=np.int32", "", "sum() widens to int64 unless you give it a dtype."),
@@ -124,6 +124,7 @@ column_sums = OpenCLExercise(
             "byte",
             "Read as a uchar, the byte for −1 is 255. as_char() reads it as signed.",
         ),
+        Mistake("int sum = 0", "int sum = sums[column]", "An output does not start out as zeros."),
         Mistake("if (column >= n) return;", "", "There are more work items than columns."),
     ],
     hint="Element `(row, column)` is at `b[row * n + column]`. C's `test ? x : y` is Python's "

@@ -1,6 +1,5 @@
 """Lesson 6's figures and its interactive."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -33,8 +32,10 @@ def collapse(b: Array, column_sums: Array) -> None:
     show_figure("Symmetric weights do not sum to zero", alt, draw, height=4)
 
 
-def correction(terms: Mapping[str, Array]) -> None:
+def correction(raw: Array, row: Array, acc: Array) -> None:
     """The raw product, the correction and their sum, on one colour scale."""
+    repeated = np.broadcast_to(row, raw.shape)
+    terms = {"raw product": raw, "+ correction": repeated, "= accumulators": acc}
     limit = max(int(np.abs(term).max()) for term in terms.values())
 
     def draw(figure: Figure, palette: Palette) -> None:

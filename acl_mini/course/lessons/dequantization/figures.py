@@ -1,6 +1,6 @@
 """Lesson 2's figures and its interactive."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -68,21 +68,23 @@ def round_trip(original: Array, restored: Array, row: int) -> None:
     show_figure("Dequantizing does not bring the original back", alt, draw, height=5, photo=True)
 
 
-def filters(versions: Mapping[str, Array], ranges: Array) -> None:
+def filters(weights: Array, shared: Array, separate: Array) -> None:
     """Six filters as 8 × 8 pictures, largest range first, in each version of the weights."""
+    versions = {"float weights": weights, "one shared scale": shared, "a scale each": separate}
+    ranges = np.abs(weights).max(axis=0)
     chosen = np.argsort(-ranges, kind="stable")[[0, 8, 16, 22, 27, 31]]
 
     def draw(figure: Figure, palette: Palette) -> None:
-        for band, (name, weights) in zip(
+        for band, (name, version) in zip(
             figure.subfigures(len(versions), squeeze=False)[:, 0], versions.items(), strict=True
         ):
             band.set_facecolor("none")
             band.suptitle(name, x=0.01, ha="left", size=11, weight="normal")
             for axes, j in zip(band.subplots(1, len(chosen)), chosen, strict=True):
-                picture = weights[:, j].reshape(8, 8) / ranges[j]
+                picture = version[:, j].reshape(8, 8) / ranges[j]
                 axes.imshow(picture, cmap=palette.signed, vmin=-1, vmax=1)
                 axes.set(xticks=[], yticks=[], frame_on=False)
-                if name == next(iter(versions)):
+                if version is weights:
                     axes.set_xlabel(f"±{ranges[j]:.2g}", size=10, color=palette.muted)
 
     alt = (

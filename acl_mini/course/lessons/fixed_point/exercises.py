@@ -73,6 +73,12 @@ split = NumPyExercise(
             "> 2**31",
             "The multiplier rounded up to 2**31, one more than an int32 holds. Halve it.",
         ),
+        Mistake("2**30, exponent + 1", "2**30, exponent", "Half the multiplier needs less shift."),
+        Mistake(
+            "2**30, exponent + 1",
+            "2**31 - 1, exponent",
+            "That fits, but 2**31 is nearer. Can you write the same value with another shift?",
+        ),
     ],
     hint="For a positive number, `math.floor(x + 0.5)` rounds ties away from zero. Then ask what "
     "happens to a fraction of 0.9999999999.",

@@ -71,6 +71,11 @@ parameters = NumPyExercise(
         Mistake("round(", "int(", "int() drops the fraction. Take the nearest code."),
         Mistake("min(x.min(), 0)", "x.min()", "0.0 needs a code, so stretch the range down to it."),
         Mistake("max(x.max(), 0)", "x.max()", "0.0 needs a code, so stretch the range up to it."),
+        Mistake(
+            "return scale,",
+            "return np.ptp(x) / 255,",
+            "That ruler starts at 0.0, and is too short to reach the largest value.",
+        ),
         Mistake(" if high > low else 1.0", "", "All zeros would give a scale of 0. Use 1."),
     ],
     hint="Start from the calculation by hand. If every value lay between 100 and 510, which code "
@@ -112,6 +117,7 @@ saturate = OpenCLExercise(
             "steps + zero_point",
             "A char keeps only the lowest 8 bits, so one past 127 is −128.",
         ),
+        Mistake("-128, 127", "INT_MIN, 127", "The ruler has two ends. One below −128 wraps too."),
         Mistake(
             "steps + zero_point, -128, 127)",
             "steps, -128, 127) + zero_point",

@@ -68,6 +68,7 @@ relu6 = NumPyExercise(
         Mistake(
             "zero_point + ", "", "6 / scale counts steps from zero. Where does the count start?"
         ),
+        Mistake("round(6 / scale)", "6", "6.0 is a real value. How many steps from zero is it?"),
         Mistake("round(", "int(", "Quantize 6.0 as any other value: to the nearest code."),
         Mistake(", 127)", ", 10**9)", "6.0 may lie beyond the ruler. What is the highest int8?"),
     ],
@@ -87,6 +88,7 @@ def _accumulators() -> Iterator[Launch]:
         ([[500, -500]], [0, 0], am.OutputStage(*quarter, 10)),
         ([[-40, 40], [400, 0]], [4, 8], am.OutputStage(*quarter, -20, bounds=(-20, 50))),
         ([[2**31 - 1, -(2**31)]], [1, -1], am.OutputStage(*quarter)),
+        ([[2**31 - 1]], [0], am.OutputStage(2**31 - 1, 0, 10)),
     ]
     many = rng.integers(-90_000, 90_000, (301, 7)).tolist()
     samples.append((many, rng.integers(-9999, 9999, 7).tolist(), am.OutputStage(1583594044, 9, -7)))
@@ -131,6 +133,11 @@ whole_stage = OpenCLExercise(
             "add_sat(acc[i], bias[i % channels])",
             "acc[i] + bias[i % channels]",
             "That sum wrapped. add_sat(a, b) saturates.",
+        ),
+        Mistake(
+            "add_sat(steps, zero_point)",
+            "steps + zero_point",
+            "Adding the zero point can wrap too.",
         ),
         Mistake(
             "bias[i % channels]",

@@ -114,7 +114,7 @@ def tune(acc: Array) -> None:
         close_up.line(corners, stairs[corners], steps=True)
         used = np.unique(am.quantize_down(acc, stage)).size
         return stack(str(plot), str(close_up)), (
-            f"One code for every {2**shift / fraction:.0f} accumulators. "
+            f"One output step is {2**shift / fraction:.0f} accumulator steps. "
             f"The layer uses {used} of the 256 codes.\n"
             f"Clamped (crosses): {below:.1%} at the bottom, {above:.1%} at the top."
         )

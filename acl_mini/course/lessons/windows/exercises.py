@@ -77,6 +77,9 @@ split = NumPyExercise(
         ),
         Mistake("blocks * k // n", "blocks // n * k", "Multiply first, or one part gets the rest."),
         Mistake("[end]", "[start + step * blocks]", "The last block may be short. Stop at `end`."),
+        Mistake(
+            "step * (", "(", "That is a block's number. At which element does the block begin?"
+        ),
         Mistake("[start + step", "[step", "A window need not start at 0."),
     ],
     hint="Count the blocks, rounding up. Find the `n` places where parts begin, then pair each "
@@ -108,7 +111,7 @@ tail = OpenCLExercise(
                 uchar4 pixels = vload4(0, x + i);
                 vstore4((uchar)255 - pixels, 0, out + i);
             } else {
-                for (; i < end; i++) out[i] = 255 - x[i];
+                for (int j = i; j < end; j++) out[j] = 255 - x[j];
             }
         }
     """,
@@ -117,18 +120,18 @@ tail = OpenCLExercise(
             "i + 4 <= end", "i < end", "The last vector starts in the window but ends outside."
         ),
         Mistake(
-            "for (; i < end; i++) out[i] = 255 - x[i];",
+            "for (int j = i; j < end; j++) out[j] = 255 - x[j];",
             "",
             "No vector goes too far now, but the tail still needs its values.",
         ),
         Mistake(
-            "for (; i < end; i++) out[i] = 255 - x[i];",
+            "for (int j = i; j < end; j++) out[j] = 255 - x[j];",
             "vstore4((uchar)255 - vload4(0, x + end - 4), 0, out + end - 4);",
             "A window shorter than one vector has no room to overlap.",
         ),
     ],
-    hint="Use the vector only if `i + 4 <= end`. Otherwise go one value at a time: "
-    "`for (; i < end; i++)` is C's `for i in range(i, end)`.",
+    hint="Use the vector only if `i + 4 <= end`. Otherwise loop from `i` up to `end`, one value "
+    "at a time.",
     explanation="Only the last work item ever takes the slow branch, for three values at most. "
     "The broken kernel got every value inside its window right, so only sentinels could catch it.",
 )
