@@ -77,21 +77,23 @@ def sawtooth(x: Array, restored: Array, scale: float) -> None:
 
 
 def bit_widths(versions: Mapping[int, Array]) -> None:
-    """One photograph at each bit width, whole and in close-up."""
+    """One photograph at each bit width, whole, and its sky with the contrast raised."""
 
     def draw(figure: Figure, palette: Palette) -> None:
         panels = figure.subplots(2, len(versions), squeeze=False).T
         for (whole, detail), (bits, image) in zip(panels, versions.items(), strict=True):
             whole.set_title(f"{bits} bits: {2**bits} codes")
-            for axes, part in ((whole, image[::2, ::2]), (detail, image[70:230, 150:310])):
-                axes.imshow(part, cmap="gray", vmin=0, vmax=1)
-                axes.axis("off")
+            whole.imshow(image[::2, ::2], cmap="gray", vmin=0, vmax=1)
+            detail.imshow(image[:140, -140:], cmap="gray", vmin=0.6, vmax=0.9)
+            whole.axis("off")
+            detail.axis("off")
+        figure.supxlabel("second row: the top right corner, with its contrast raised", size=10)
 
     alt = (
         "A man with a camera, three times. At 4 bits the sky breaks into bands but the face is "
         "intact. At 2 bits only flat patches of four greys remain."
     )
-    show_figure("Fewer bits erase the gentle changes first", alt, draw, height=4.2, photo=True)
+    show_figure("Fewer bits erase the gentle changes first", alt, draw, height=4.4, photo=True)
 
 
 def long_tails(edges: Array, cut: float) -> None:
@@ -129,8 +131,8 @@ def trade_off(errors: Errors, shares: Array, bits: int) -> None:
             (clipping, "clipping", "x-", palette.error),
         ):
             axes.plot(percent, error, style, color=color, markersize=4, linewidth=1.3)
-            lift = {"total": 14, "rounding": -16, "clipping": 7}[name]
-            place = (percent[-4], error[-4])
+            at, lift = {"total": (1, 6), "rounding": (-7, -16), "clipping": (-7, 7)}[name]
+            place = (percent[at], error[at])
             axes.annotate(name, place, (0, lift), textcoords="offset points", color=color)
         axes.annotate(
             f"best: {percent[best]:.0f}%",
@@ -179,7 +181,7 @@ def choose_range(x: Array, errors: Errors) -> None:
             meter.dots(0.03 + error, y, tone)
         return stack(str(histogram), str(meter)), (
             f"{2**bits} codes from {low:.2f} to {high:.2f}; "
-            f"{np.mean((x < low) | (x > high)):.1%} of values lie outside.\n"
+            f"{np.sum((x < low) | (x > high)):,} of {x.size:,} values lie outside.\n"
             f"Mean error: {rounding:.4f} rounding + {clipping:.4f} clipping "
             f"= {rounding + clipping:.4f}"
         ).replace("-", "−")

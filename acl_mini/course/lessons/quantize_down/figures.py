@@ -101,7 +101,7 @@ def tune(acc: Array) -> None:
         plot.text(200, -40, "the layer's values", "muted", "end")
         plot.line(x / 1000, y)
         for flat in (y == bounds[0], y == bounds[1]):
-            plot.dots(x[flat][::6] / 1000, y[flat][::6], "error")
+            plot.dots(x[flat][2::6] / 1000, y[flat][2::6], "error")
         close_up = Plot(
             "accumulator",
             [0, 1000, 2000, 3000],
@@ -142,8 +142,8 @@ def two_roundings(acc: Array, twice: Array, once: Array, factor: float) -> None:
         )
         middle = (twice + once)[differ] / 2
         axes.plot(acc[differ], middle, "x", color=palette.error, ms=6, mew=2, label="they differ")
-        for at in acc[differ]:
-            axes.axvspan(at - 0.5, at + 0.5, color=palette.faint, zorder=0)
+        axes.bar(acc[differ], 1.6, 1, middle - 0.8, color=palette.faint, zorder=0)
+        axes.use_sticky_edges = False
         axes.set(xlabel="accumulator", ylabel="output (steps)", xticks=acc[differ])
         axes.legend(loc="upper left")
 
