@@ -29,6 +29,10 @@ GUARD = 2**18  # sentinel bytes on each side of every array
 SENTINEL = 0xA5
 C_TYPES = {"i1": "char", "u1": "uchar", "i2": "short", "u2": "ushort", "i4": "int", "u4": "uint"}
 C_TYPES |= {"i8": "long", "u8": "ulong", "f4": "float", "f8": "double"}
+PYTHON_HABITS = {
+    r"^[^;/\n]*[\w)\]] *//.*; *$": "In C, // starts a comment. Between integers, / divides.",
+    r"^[^/\n]*[\w)\]] *\*\* *[\w(]": "C has no **. Write 2**n as 1 << n, or 1L << n for a long.",
+}
 
 
 class _Worker:
@@ -183,7 +187,9 @@ def _build_failure(log: str, source: str, name: str, launch: Launch, skipped: in
         )
     # PoCL renames each built-in function, such as clamp to _cl_clamp.
     reason = re.sub(r"^(<Spelling=.*?>: )?(error: )?|\b_cl_", "", found[2])
-    return Failure(f"line {number} does not compile: {reason}\n  {lines[number - 1].strip()}")
+    message = f"line {number} does not compile: {reason}\n  {lines[number - 1].strip()}"
+    hints = [hint for habit, hint in PYTHON_HABITS.items() if re.search(habit, source, re.M)]
+    return Failure("\nHint: ".join([message, *hints]))
 
 
 if __name__ == "__main__":

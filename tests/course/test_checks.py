@@ -74,6 +74,8 @@ def test_dangerous_kernels_are_reported_and_the_next_still_runs(opencl):
         kernel('printf("%d\\n", i); out[i] = 7;'): "out[0] is 7.0; expected 1.25",
         kernel("out[i] = ...;"): "Not answered yet",
         kernel("out[i] = scael;"): "line 3 does not compile: use of undeclared identifier 'scael'",
+        kernel("out[i] = i // 2;"): "// starts a comment",
+        kernel("out[i] = 2**i;"): "C has no **",
         kernel(right).replace("dequantize", "other"): "Keep the starter's name",
     }
     *failures, solved = per_tensor.failures([*verdicts, per_tensor.solution_source])
@@ -114,6 +116,7 @@ def test_compile_error_counts_lines_as_the_cell_does(opencl, shell, capsys):
     shell.run_cell("%%check per_tensor\n" + kernel("out[i] = scale\n")).raise_error()
     printed = capsys.readouterr().out
     assert "line 4 does not compile" in printed
+    assert "Hint" not in printed
     assert "\n  out[i] = scale\n" in printed
 
 
