@@ -123,6 +123,18 @@ def test_views_equal_their_copies(call, backend):
 
 
 @each(CALLS)
+def test_each_run_reads_what_the_tensors_hold_then(call, backend):
+    for layout in (np.ascontiguousarray, strided):
+        tensors = {name: layout(tensor.copy()) for name, tensor in call.tensors.items()}
+        kernel = call.kernel(backend)
+        kernel.configure(**tensors, **call.parameters)
+        for _ in range(3):  # From the second run on, the launches are kept ready.
+            for tensor in tensors.values():
+                tensor[...] = np.roll(tensor, 1)
+            assert_same(kernel.result(), call(**tensors))
+
+
+@each(CALLS)
 def test_out_may_have_any_layout(call, backend):
     expected = call()
     for layout in LAYOUTS:

@@ -44,7 +44,7 @@ def choose_device() -> cl.Device:
 
     faults = []
     for key, device in sorted(devices.items(), key=lambda item: _rank(item[1])):
-        fault = pocl.prepare(device, key) if _is_pocl_cpu(device) else None
+        fault = pocl.prepare(device, key) if is_pocl_cpu(device) else None
         if fault is None:
             return device
         faults.append(fault)
@@ -62,7 +62,7 @@ def features_of(device: cl.Device) -> frozenset[str]:
     elif device.type & cl.device_type.CPU:
         found.add("cpu")
         # PoCL would compile any instruction, so ask the processor. NumPy already has.
-        has = _multiarray_umath.__cpu_features__ if _is_pocl_cpu(device) else {}
+        has = _multiarray_umath.__cpu_features__ if is_pocl_cpu(device) else {}
         if has.get("AVX2"):
             found.add("avx2")
         if has.get("AVX512VNNI") and has.get("AVX512BW"):
@@ -80,7 +80,13 @@ def divides_exactly(device: cl.Device) -> bool:
 
 def preamble_for(device: cl.Device) -> str:
     """The OpenCL C that this device's compiler needs before every program."""
-    return pocl.BUILT_INS.read_text("utf-8") if _is_pocl_cpu(device) else ""
+    return pocl.BUILT_INS.read_text("utf-8") if is_pocl_cpu(device) else ""
+
+
+def is_pocl_cpu(device: cl.Device) -> bool:
+    """Whether this is the host's own processor, driven by PoCL."""
+    is_pocl = device.platform.name == "Portable Computing Language"
+    return is_pocl and bool(device.type & cl.device_type.CPU)
 
 
 def _rank(device: cl.Device) -> int:
@@ -94,8 +100,3 @@ def _is_simulator(device: cl.Device) -> bool:
 def _is_real_gpu(device: cl.Device) -> bool:
     # Oclgrind claims every device type.
     return bool(device.type & cl.device_type.GPU) and not _is_simulator(device)
-
-
-def _is_pocl_cpu(device: cl.Device) -> bool:
-    is_pocl = device.platform.name == "Portable Computing Language"
-    return is_pocl and bool(device.type & cl.device_type.CPU)

@@ -11,10 +11,10 @@ import pyopencl as cl
 import pyopencl.array
 
 from .compiler import build
-from .drivers import divides_exactly, features_of
+from .drivers import divides_exactly, features_of, is_pocl_cpu
 from .errors import BuildError, DeviceError, ValidationError
 from .launch import Launch, Program, ceil_div
-from .staging import Staging
+from .staging import Staging, is_compact, shares_memory
 from .tensor import Array, Tensor, TensorInfo, describe, is_on_device
 
 # A function whose arguments are set, its work items, and its group.
@@ -27,6 +27,10 @@ def _table(context: cl.Context, data: bytes) -> cl.Buffer:
 
 # Freeing a buffer can wait for the queue to drain, so a call repeated in a loop reuses its tables.
 _recent_table = functools.lru_cache(maxsize=256)(_table)
+
+
+def _writable(arguments: Sequence[Any]) -> list[Array]:
+    return [x for x in arguments if isinstance(x, np.ndarray) and x.flags.writeable]
 
 
 class Device:
@@ -44,6 +48,7 @@ class Device:
         self.has_float64 = "cl_khr_fp64" in device.extensions
         self.divides_exactly = divides_exactly(device)
         self.process = os.getpid()
+        self._is_pocl = is_pocl_cpu(device)
         self._programs: dict[Program, cl.Program] = {}
         self._functions: dict[tuple[Program, str], cl.Kernel] = {}
         # A cl.Kernel holds its arguments, so threads must take turns to set them and launch.
@@ -104,16 +109,26 @@ class Device:
         call = self._call(self.function(launch), launch, arguments)
         return cl.enqueue_nd_range_kernel(self.queue, *call)
 
-    def bind(self, launch: Launch) -> Call:
-        """A function of its own, with the arguments set, for a launch on compact device arrays."""
-        buffers = [x.base_data if is_on_device(x) else x for x in launch.arguments]
-        return self._call(self._new_function(launch), launch, buffers)
+    def reaches(self, x: Any) -> bool:
+        """Whether a launch can use this argument just as it is, run after run."""
+        if isinstance(x, np.ndarray):
+            # PoCL's threads use the array itself. Other drivers may keep a copy, which goes stale.
+            return self._is_pocl and shares_memory(self) and is_compact(x) and x.size > 0
+        if is_on_device(x):
+            return bool(x.flags.c_contiguous and x.offset == 0 and x.queue == self.queue)
+        return True
 
-    def repeat(self, calls: Iterable[Call]) -> None:
+    def bind(self, launch: Launch) -> tuple[Call, list[Any]]:
+        """A function of its own with the arguments set, and the buffers that it needs kept."""
+        buffers = Staging(self, _writable(launch.arguments)).buffers(launch.arguments)
+        return self._call(self._new_function(launch), launch, buffers), buffers
+
+    def repeat(self, bound: Sequence[tuple[Call, list[Any]]], wait: bool) -> None:
         """Queue launches that `bind` has made ready."""
         with self._turn:
-            for call in calls:
-                cl.enqueue_nd_range_kernel(self.queue, *call)
+            events = [cl.enqueue_nd_range_kernel(self.queue, *call) for call, _ in bound]
+        if wait:
+            events[-1].wait()
 
     def run(self, launches: Iterable[Launch], *outputs: Tensor) -> None:
         """Make the launches in order, and wait for them if the host holds any of the tensors."""
@@ -125,8 +140,7 @@ class Device:
         self, source: str, name: str, work_items: tuple[int, ...], arguments: Sequence[Any]
     ) -> None:
         """Build a reader's own source and launch it once. Any writable array may be an output."""
-        outputs = [x for x in arguments if isinstance(x, np.ndarray) and x.flags.writeable]
-        with self._turn, Staging(self, outputs) as staging:
+        with self._turn, Staging(self, _writable(arguments)) as staging:
             program = build(self.context, f'#line 1 "kernel.cl"\n{source}\n')
             if name not in program.kernel_names.split(";"):
                 raise BuildError(f"The source has no kernel named {name}.")

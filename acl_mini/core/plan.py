@@ -7,7 +7,7 @@ import numpy as np
 
 from . import device
 from .launch import Launch
-from .tensor import Tensor, is_on_device
+from .tensor import Tensor
 
 
 class Plan:
@@ -22,26 +22,20 @@ class Plan:
         self._launches, self._output = launches, output
         self._runs = 0
         self._bound: list[Any] = []
+        self._must_wait = False
         for launch in launches:
             device.current().function(launch)
 
     def run(self) -> None:
-        """Make the launches in order."""
+        """Make the launches in order, and wait for them if the host holds any of the tensors."""
         opencl = device.current()
         self._runs += 1
-        if self._runs == 2 and self._needs_no_staging():
-            self._bound = [opencl.bind(launch) for launch in self._launches]
+        if self._runs == 2:
+            arguments = [x for launch in self._launches for x in launch.arguments]
+            self._must_wait = any(isinstance(x, np.ndarray) for x in arguments)
+            if all(map(opencl.reaches, arguments)):
+                self._bound = [opencl.bind(launch) for launch in self._launches]
         if self._bound:
-            opencl.repeat(self._bound)
+            opencl.repeat(self._bound, self._must_wait)
         else:
             opencl.run(self._launches, self._output)
-
-    def _needs_no_staging(self) -> bool:
-        queue = device.current().queue
-        return all(
-            x.flags.c_contiguous and x.offset == 0 and x.queue == queue
-            if is_on_device(x)
-            else not isinstance(x, np.ndarray)
-            for launch in self._launches
-            for x in launch.arguments
-        )

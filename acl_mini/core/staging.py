@@ -18,6 +18,16 @@ if TYPE_CHECKING:
 STRIDED_COPY = Program(Path(__file__).with_name("strided_copy.cl"))
 
 
+def is_compact(array: Array) -> bool:
+    """Whether a host array lies in memory the way that a kernel expects."""
+    return array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
+
+
+def shares_memory(device: "Device") -> bool:
+    """A CPU works in an array's own memory. The forms for GPUs need a copy, which is aligned."""
+    return device.is_cpu and "gpu" not in device.features
+
+
 class Staging:
     """The buffers of one run. Leaving the `with` block delivers the outputs."""
 
@@ -66,11 +76,8 @@ class Staging:
 
     def _from_host(self, array: Array, written: bool) -> cl.Buffer:
         self._must_wait = True
-        compact = array
-        if not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
-            compact = np.array(array, describe(array).dtype, order="C")
-        # A CPU works in the array's own memory. The forms for GPUs need a copy, which is aligned.
-        shared = self._device.is_cpu and "gpu" not in self._device.features
+        compact = array if is_compact(array) else np.array(array, describe(array).dtype, order="C")
+        shared = shares_memory(self._device)
         flags: int = cl.mem_flags.READ_WRITE if written else cl.mem_flags.READ_ONLY
         flags |= cl.mem_flags.USE_HOST_PTR if shared else cl.mem_flags.COPY_HOST_PTR
         buffer = cl.Buffer(self._device.context, flags, hostbuf=compact)
