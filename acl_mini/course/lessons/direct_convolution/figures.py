@@ -147,7 +147,8 @@ def channels(image: Array, names: Sequence[str], restored: Array) -> None:
 def patches(
     image: Array,
     zero_point: int,
-    filters: Mapping[str, Array],
+    names: Sequence[str],
+    filters: Array,
     bias: Array,
     info: am.DirectConvolutionLayerOutputStageKernelInfo,
 ) -> None:
@@ -160,7 +161,7 @@ def patches(
         under = np.s_[row : row + 3, column : column + 3]
         picked = np.zeros_like(is_padding)
         picked[under] = True
-        weights, own_bias = filters[name], bias[[list(filters).index(name)]]
+        weights, own_bias = filters[names.index(name)], bias[[names.index(name)]]
         steps = [
             padded[code][under].astype(np.int32) - zero_point for code in (padding, zero_point)
         ]
@@ -178,7 +179,7 @@ def patches(
     show_interactive(
         "Slide a filter over the edge",
         frame,
-        name=Choice("filter", list(filters)),
+        name=Choice("filter", list(names)),
         padding=Choice("padding code", list(padded)),
         row=Slider("row", range(height)),
         column=Slider("column", range(width)),

@@ -90,7 +90,7 @@ def record(pixels: Array, weights: Array, a: float, b: float, fields: Mapping[st
         "A rectangle cut into four areas, one for each neighbouring pixel's weight. Below it are "
         "the record's eight bytes: ival, ixval, iyval and the unused dummy, two bytes each."
     )
-    show_figure("Four integer weights fill one 8-byte record", alt, draw, height=4.3)
+    show_figure("Four pixels blend into one 8-byte record", alt, draw, height=4.3)
 
 
 def tracks(image: Array, points: Array, ends: Array, errors: Array, disparity: Array) -> None:
@@ -121,4 +121,4 @@ def tracks(image: Array, points: Array, ends: Array, errors: Array, disparity: A
         "A motorcycle with horizontal tracks, longer on near things. Below, tracked distance "
         "against true disparity: most points lie on the diagonal, and a scatter of others do not."
     )
-    show_figure("Most tracks land within a pixel of the truth", alt, draw, height=5.6, photo=True)
+    show_figure("Over half of the tracks land within a pixel", alt, draw, height=5.6, photo=True)

@@ -49,7 +49,8 @@ def pairs(runs: Mapping[str, Sequence[Array]]) -> None:
     digits = len(runs[names[0]][0])
 
     def draw(figure: Figure, palette: Palette) -> None:
-        for axes, (where, counts) in zip(figure.subplots(2), tables.items(), strict=True):
+        panels = figure.subplots(2, gridspec_kw={"hspace": 0.12})
+        for axes, (where, counts) in zip(panels, tables.items(), strict=True):
             _table(axes, palette, counts, names[1:], names[:-1])
             axes.set_title(f"digits, of {digits}, that differ {where}")
 
@@ -142,7 +143,8 @@ def survivors(rules: Sequence[str], counts: Mapping[str, Mapping[str, Sequence[i
     """How many recorded bytes each rule fails to explain, for each operator and runtime."""
 
     def draw(figure: Figure, palette: Palette) -> None:
-        for axes, (kind, rows) in zip(figure.subplots(len(counts)), counts.items(), strict=True):
+        panels = figure.subplots(len(counts), gridspec_kw={"hspace": 0.12})
+        for axes, (kind, rows) in zip(panels, counts.items(), strict=True):
             _table(axes, palette, np.array(list(rows.values())), list(rows), rules)
             axes.set_title(f"{kind}: bytes that each rule gets wrong")
 
