@@ -116,7 +116,7 @@ def mystery() -> None:
         heard = answers[MYSTERIES[runtime]][asked]
         table = [
             ["exactly", f"{first / 4:g}", f"{second / 4:g}"],
-            ["the runtime", *map(str, heard)],
+            [f"runtime {runtime}", *map(str, heard)],
         ]
         tones, left = [["exact"] * 3, ["compared"] * 3], []
         for rule in RULES:
