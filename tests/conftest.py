@@ -79,6 +79,8 @@ def no_simulator_reports(request, capfd):
     """Oclgrind prints a bad access or a data race, but raises nothing."""
     if request.node.get_closest_marker("large"):
         pytest.skip("too large for a simulated device")
+    if request.node.get_closest_marker("threads"):
+        pytest.skip("Oclgrind aborts when two threads use its queue at once")
     yield
     am.queue().finish()
     report = capfd.readouterr().err

@@ -40,6 +40,7 @@ def test_an_equal_value_of_the_wrong_type_is_still_refused():
             am.gemmlowp(a, a, zero_point)
 
 
+@pytest.mark.threads
 def test_threads_do_not_share_a_function(backend):
     def square(value):
         a = np.full((2, 2), value, np.int8)
