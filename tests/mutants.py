@@ -29,7 +29,7 @@ FAULTS = {
         ("quantize_down.cl", "if (i >= end)", "if (i > end)"),
         ("stage_parameters.py", "None if low == high else (low, high)", "(low, high)"),
         ("tuned/quantize_down_avx2.cl", "(TIES_UP ? 0 : x >> 31)", "0"),
-        ("tuned/quantize_down_avx2.cl", "i + 32 <= stop; i += 32, c", "i + 31 <= stop; i += 32, c"),
+        ("tuned/runs_avx2.cl", "i + 32 <= stop; i += 32, c", "i + 31 <= stop; i += 32, c"),
         ("tuned/output_stage_avx2.cl", "blend8(INT_MAX, INT_MIN, b)", "INT_MAX"),
     ],
     "kernels/test_direct_convolution_output_stage.py": [
@@ -43,6 +43,8 @@ FAULTS = {
         ("dequantize.py", "q.astype(np.int32) - zero_point", "q - zero_point.astype(q.dtype)"),
         ("dequantize.cl", "vstore_half_rte", "vstore_half_rtz"),
         ("tuned/channelwise_cpu.cl", "inner - i % inner", "inner"),
+        ("tuned/quantize_avx2.cl", "(steps == steps)", "-1"),
+        ("tuned/quantize_avx2.cl", "(float8)512", "(float8)127"),
     ],
     "kernels/test_reductions.py": [
         ("strips.py", "padded = np.zeros(", "padded = np.ones("),

@@ -18,11 +18,12 @@ NO_DRIVER = (
 def list_devices() -> dict[str, cl.Device]:
     """Every device, under the value of `PYOPENCL_CTX` that selects it."""
     try:
-        return {
-            f"{p}:{d}": device
-            for p, platform in enumerate(cl.get_platforms())
-            for d, device in enumerate(platform.get_devices())
-        }
+        with pocl.one_thread_per_core():
+            return {
+                f"{p}:{d}": device
+                for p, platform in enumerate(cl.get_platforms())
+                for d, device in enumerate(platform.get_devices())
+            }
     except cl.Error:
         return {}
 

@@ -34,7 +34,7 @@ class Program:
     defines: tuple[tuple[str, str], ...]
 
     def __init__(self, *files: Path, **defines: np.dtype[Any] | str | int) -> None:
-        spelled = tuple((name, _spell(value)) for name, value in defines.items())
+        spelled = tuple(zip(defines, map(_spell, defines.values()), strict=True))
         object.__setattr__(self, "files", files)
         object.__setattr__(self, "defines", spelled)
 
@@ -64,9 +64,9 @@ class Program:
 
 
 def _spell(value: np.dtype[Any] | str | int) -> str:
-    if isinstance(value, np.dtype):
-        return C_TYPES[value.newbyteorder("=")]
-    return value if isinstance(value, str) else str(int(value))
+    if isinstance(value, str):
+        return value
+    return C_TYPES[value.newbyteorder("=")] if isinstance(value, np.dtype) else str(int(value))
 
 
 @dataclass(frozen=True)

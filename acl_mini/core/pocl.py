@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,25 @@ BUILT_INS = Path(__file__).with_name("pocl_builtins.cl")
 WHEEL = "OpenCL 3.0 PoCL 3.0-rc2  Linux, Release, RELOC, LLVM 14.0.6, SLEEF, DISTRO, POCL_DEBUG"
 WHEEL_ON_UNKNOWN_CPU = "OpenCL 3.0 PoCL HSTR: pthread-x86_64-unknown-linux-gnu-generic"
 WHEEL_CPU_NAME_OFFSET = 640
+
+
+@contextlib.contextmanager
+def one_thread_per_core() -> Iterator[None]:
+    """Have PoCL, if it starts within this block, pin each of its threads to a core.
+
+    Left alone, Linux often wakes them all on one core, and a short launch ends before they spread.
+    PoCL would pin them to the first cores whatever else was asked, so any such request wins.
+    """
+    settings = {"POCL_AFFINITY", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"}
+    has_every_core = sys.platform == "linux" and len(os.sched_getaffinity(0)) == os.cpu_count()
+    pin = has_every_core and settings.isdisjoint(os.environ)
+    if pin:
+        os.environ["POCL_AFFINITY"] = "1"
+    try:
+        yield
+    finally:
+        if pin:
+            os.environ.pop("POCL_AFFINITY", None)
 
 
 def prepare(device: cl.Device, key: str) -> str | None:

@@ -89,7 +89,7 @@ class Staging:
             if compact is not array:
                 array[...] = compact
 
-        if written:
+        if written and not self._device.reaches(array):
             self._deliveries.append(deliver)
         return buffer
 

@@ -1,5 +1,6 @@
 """Quantization: from real numbers to the nearest integer codes."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from ..core.window import Region
 from .affine import CODE_TYPES, affine
 from .channelwise import ChannelwiseKernel
 from .rounding import TIES
+from .tuned.quantize import tuned_quantize
 
 SOURCE = Path(__file__).with_suffix(".cl")
 
@@ -142,3 +144,6 @@ class QuantizeKernel(ChannelwiseKernel):
         codes = np.iinfo(self.output.dtype)
         program = Program(SOURCE, ROUND=TIES[self._ties][1], LOWEST=codes.min, HIGHEST=codes.max)
         return self._launch(program, "quantize", *self._affine.tables(self._channels))
+
+    def _tuned(self, features: frozenset[str]) -> Sequence[Launch]:
+        return tuned_quantize(self._opencl(), self._input, self._ties, self.output, features)

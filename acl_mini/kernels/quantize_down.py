@@ -24,8 +24,7 @@ from ..core.window import Region
 from .channelwise import ChannelwiseKernel, channel_axis
 from .output_stage import output_stage, stage_arguments, stage_defines
 from .stage_parameters import OutputStage, require_stage
-from .tuned.channelwise import tuned_channelwise
-from .tuned.quantize_down import tuned_quantize_down
+from .tuned.quantize import tuned_quantize_down
 
 SOURCE = Path(__file__).with_suffix(".cl")
 
@@ -95,9 +94,7 @@ class StageKernel(ChannelwiseKernel):
         return self._launch(program, "quantize_down", self._bias, *parameters)
 
     def _tuned(self, features: frozenset[str]) -> Sequence[Launch]:
-        plain, size = self._opencl(), self.output.size
-        avx2 = tuned_quantize_down(plain, self._stage, size, features)
-        return avx2 or tuned_channelwise(plain, size, features)
+        return tuned_quantize_down(self._opencl(), self._stage, self.output, features)
 
 
 class QuantizeDownKernel(StageKernel):

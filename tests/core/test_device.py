@@ -147,3 +147,18 @@ def test_a_compiler_warning_is_not_swallowed(opencl, capfd):
     source = f"#warning planted {os.getpid()}\nkernel void f(global int *x) {{}}"
     with pytest.warns(pyopencl.CompilerWarning, match="planted"):
         device.run_source(source, "f", 1, np.int32([0]))
+
+
+@pytest.mark.parametrize("setting", [{}, {"POCL_AFFINITY": "0"}, {"POCL_MAX_PTHREAD_COUNT": "1"}])
+def test_pocl_pins_its_threads_unless_told_otherwise(opencl, setting):
+    if "pthread" not in opencl.name or not 1 < os.cpu_count() == len(os.sched_getaffinity(0)):
+        pytest.skip("needs PoCL, on all of several cores")
+    script = """
+import os, acl_mini as am
+before = os.environ.get("POCL_AFFINITY")
+am.requantize(5, 2**30, 1, backend="opencl")
+assert os.environ.get("POCL_AFFINITY") == before
+masks = [os.sched_getaffinity(int(thread)) for thread in os.listdir("/proc/self/task")]
+print(len({min(mask) for mask in masks if len(mask) == 1}))
+"""
+    assert int(python(script, **setting)) == (0 if setting else os.cpu_count())

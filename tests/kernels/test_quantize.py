@@ -53,7 +53,9 @@ def test_the_official_onnx_cases(backend, function, suffix):
     assert_same(result, expected)
 
 
-@pytest.mark.parametrize(("dtype", "ties"), [("i1", "even"), ("u1", "away"), ("u2", "even")])
+@pytest.mark.parametrize(
+    ("dtype", "ties"), [("i1", "even"), ("u1", "even"), ("u1", "away"), ("u2", "even")]
+)
 @given(generators, shapes())
 def test_quantize_is_exact(form, dtype, ties, rng, shape):
     scale, zero_point, axis, lined_up = parameters(rng, shape, dtype)
@@ -106,7 +108,7 @@ def test_channels_stay_in_step_across_work_items(form, shape):
     ],
 )
 def test_hard_values_quantize_alike_in_the_body_and_the_tail(form, x, scale, ties, expected):
-    assert_same(am.quantize(x * 19, scale, 3, ties=ties, backend=form), expected * 19)
+    assert_same(am.quantize(x * 37, scale, 3, ties=ties, backend=form), expected * 37)
 
 
 def test_float64_is_first_rounded_to_float32(backend):

@@ -1,10 +1,9 @@
 // One idea: narrow early. Shift by one bit less than asked and pack into shorts, with saturation.
 // The last bit's rounding and the zero point then cost half as much, and the clamp, in bytes, a
-// quarter. For 8-bit codes and shifts of at least 1. The runs are those of channelwise_cpu.cl.
+// quarter. For 8-bit codes and shifts of at least 1. runs_avx2.cl has the loop.
 #include "output_stage_avx2.cl"
 
-typedef OUTPUT __attribute__((ext_vector_type(32), aligned(1))) codes32;
-#define AS_CODES(x) __builtin_astype(x, codes32)
+typedef OUTPUT __attribute__((ext_vector_type(32))) codes32;
 
 // Twice the scaled value, rounded down.
 inline int8 half_steps(int8 acc, int8 bias, int8 multiplier, int8 shift)
@@ -21,41 +20,14 @@ inline short16 unclamped(int8 first, int8 second, short zero_point)
     return as_short16(__builtin_ia32_pmulhrsw256(halves, (short16)(1 << 14))) + zero_point;
 }
 
-inline codes32 finish32(int8 a, int8 b, int8 c, int8 d, short zero_point, OUTPUT low, OUTPUT high)
+inline int8 clamped(short16 first, short16 second, OUTPUT low, OUTPUT high)
 {
-    codes32 codes = AS_CODES(PACK(unclamped(a, b, zero_point), unclamped(c, d, zero_point)));
+    codes32 codes = __builtin_astype(PACK(first, second), codes32);
     codes = codes < low ? (codes32)low : codes;
-    codes = codes > high ? (codes32)high : codes;
-    return AS_CODES(as_int8(codes).s04152637);  // each pack took turns between its two inputs
+    return as_int8(codes > high ? (codes32)high : codes);
 }
 
-// The hardware's own prefetcher stops at the end of each page, so look ahead.
-#define STEP32(EIGHT)                                                                     \
-    __builtin_prefetch(in + i + 512), __builtin_prefetch(in + i + 528),                   \
-    *(global codes32 *)(out + i) =                                                        \
-        finish32(EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), zero_point, low, high)
-#define ALONG(k) half_steps(LOAD8(in + i + k), HAS_BIAS ? LOAD8(bias + c + k) : 0, \
-                            LOAD8(multiplier + c + k), LOAD8(shift + c + k))
-#define WITHIN(k) half_steps(LOAD8(in + i + k), b, m, s)
-
-kernel void in_vectors(global const int *restrict in, PARAMETERS, global OUTPUT *restrict out,
-                       long channels, long inner, long size)
-{
-    long i = get_global_id(0) * CHUNK;
-    long end = min(i + CHUNK, size);
-    long c = i / inner % channels;
-    if (inner == 1) {  // channels last: a run walks along them
-        for (; i < end; c = 0) {
-            long stop = min(i + channels - c, end);
-            for (; i + 32 <= stop; i += 32, c += 32) STEP32(ALONG);
-            for (; i < stop; i++, c++) out[i] = VALUE(in[i], c);
-        }
-    } else {  // a run stays in one channel
-        for (; i < end; c = (c + 1) % channels) {
-            long stop = min(i + inner - i % inner, end);
-            int8 b = HAS_BIAS ? bias[c] : 0, m = multiplier[c], s = shift[c];
-            for (; i + 32 <= stop; i += 32) STEP32(WITHIN);
-            for (; i < stop; i++) out[i] = VALUE(in[i], c);
-        }
-    }
-}
+#define EIGHT(PICK, k) half_steps(LOAD8(in + i + k), HAS_BIAS ? PICK(bias, k) : 0, \
+                                  PICK(multiplier, k), PICK(shift, k))
+#define SIXTEEN(PICK, k) unclamped(EIGHT(PICK, k), EIGHT(PICK, k + 8), zero_point)
+#define THIRTY_TWO(PICK) clamped(SIXTEEN(PICK, 0), SIXTEEN(PICK, 16), low, high)
