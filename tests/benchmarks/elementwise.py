@@ -63,6 +63,11 @@ def quantize_down(rng):
         assert_same(ours(), am.quantize_down(acc, stage, bias))
         work = f"quantize_down, 2^24, {layout}"
         yield compare(work, ours, "ONNX Runtime QuantizeLinear", theirs, target)
+        if layout == "per tensor":
+            kernel = am.QuantizeDownKernel("opencl")
+            kernel.configure(acc, stage, out=out)
+            assert_same(kernel.result(), am.quantize_down(acc, stage))
+            yield compare(f"{work}, run() alone", kernel.run, "ONNX Runtime QuantizeLinear", theirs)
 
 
 def column_sums(b):
