@@ -3,6 +3,7 @@
 import importlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -213,3 +214,19 @@ def test_nbval_fails_a_changed_number_but_not_a_changed_picture(tmp_path):
     run = subprocess.run([*command, tmp_path], cwd=NOTEBOOKS.parent, capture_output=True, text=True)
     assert f"1 failed, {len(notebook.cells) - 1} passed" in run.stdout, run.stdout
     assert f"::Cell {code.index(printed)}" in run.stdout
+
+
+@pytest.mark.parametrize(("ci", "outcome"), [("", "1 passed, 1 skipped"), ("1", "1 failed")])
+def test_nbval_skips_a_cell_that_has_no_device_except_in_ci(tmp_path, ci, outcome):
+    code = cells("01-quantization-basics")
+    on_device = next(cell for cell in code if cell.source.startswith("%%opencl"))
+    nbformat.write(nbformat.v4.new_notebook(cells=[code[0], on_device]), tmp_path / "two.ipynb")
+    shutil.copy(NOTEBOOKS.parent / "conftest.py", tmp_path)
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env"],
+        cwd=tmp_path,
+        env={**os.environ, "CI": ci, "PYOPENCL_CTX": "no such device", "PYTEST_ADDOPTS": ""},
+        capture_output=True,
+        text=True,
+    )
+    assert outcome in run.stdout, run.stdout
