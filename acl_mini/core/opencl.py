@@ -3,7 +3,7 @@
 import functools
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -27,10 +27,6 @@ def _table(context: cl.Context, data: bytes) -> cl.Buffer:
 
 # Freeing a buffer can wait for the queue to drain, so a call repeated in a loop reuses its tables.
 _recent_table = functools.lru_cache(maxsize=256)(_table)
-
-
-def _writable(arguments: Sequence[Any]) -> list[Array]:
-    return [x for x in arguments if isinstance(x, np.ndarray) and x.flags.writeable]
 
 
 class Device:
@@ -114,21 +110,25 @@ class Device:
         if isinstance(x, np.ndarray):
             # PoCL's threads use the array itself. Other drivers may keep a copy, which goes stale.
             return self._is_pocl and shares_memory(self) and is_compact(x) and x.size > 0
-        if is_on_device(x):
-            return bool(x.flags.c_contiguous and x.offset == 0 and x.queue == self.queue)
-        return True
+        return not is_on_device(x) or (is_compact(x) and x.queue == self.queue)
 
-    def bind(self, launch: Launch) -> tuple[Call, list[Any]]:
-        """A function of its own with the arguments set, and the buffers that it needs kept."""
-        buffers = Staging(self, _writable(launch.arguments)).buffers(launch.arguments)
-        return self._call(self._new_function(launch), launch, buffers), buffers
+    def bind(self, launches: Sequence[Launch], output: Tensor) -> Callable[[], None] | None:
+        """`run`, with functions of its own whose arguments are set; None if any needs a copy."""
+        if not all(self.reaches(x) for launch in launches for x in launch.arguments):
+            return None
+        staging = Staging(self, [output])  # `repeat` holds this, and so keeps the buffers alive.
+        calls = [
+            self._call(self._new_function(launch), launch, staging.buffers(launch.arguments))
+            for launch in launches
+        ]
 
-    def repeat(self, bound: Sequence[tuple[Call, list[Any]]], wait: bool) -> None:
-        """Queue launches that `bind` has made ready."""
-        with self._turn:
-            events = [cl.enqueue_nd_range_kernel(self.queue, *call) for call, _ in bound]
-        if wait:
-            events[-1].wait()
+        def repeat() -> None:
+            with self._turn:
+                events = [cl.enqueue_nd_range_kernel(self.queue, *call) for call in calls]
+            if staging.must_wait:
+                events[-1].wait()
+
+        return repeat
 
     def run(self, launches: Iterable[Launch], *outputs: Tensor) -> None:
         """Make the launches in order, and wait for them if the host holds any of the tensors."""
@@ -140,7 +140,8 @@ class Device:
         self, source: str, name: str, work_items: tuple[int, ...], arguments: Sequence[Any]
     ) -> None:
         """Build a reader's own source and launch it once. Any writable array may be an output."""
-        with self._turn, Staging(self, _writable(arguments)) as staging:
+        outputs = [x for x in arguments if isinstance(x, np.ndarray) and x.flags.writeable]
+        with self._turn, Staging(self, outputs) as staging:
             program = build(self.context, f'#line 1 "kernel.cl"\n{source}\n')
             if name not in program.kernel_names.split(";"):
                 raise BuildError(f"The source has no kernel named {name}.")

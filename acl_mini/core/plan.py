@@ -1,9 +1,6 @@
 """Making the same launches again and again, with as little Python between them as possible."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
+from collections.abc import Callable, Sequence
 
 from . import device
 from .launch import Launch
@@ -21,8 +18,7 @@ class Plan:
     def __init__(self, launches: Sequence[Launch], output: Tensor) -> None:
         self._launches, self._output = launches, output
         self._runs = 0
-        self._bound: list[Any] = []
-        self._must_wait = False
+        self._repeat: Callable[[], None] | None = None
         for launch in launches:
             device.current().function(launch)
 
@@ -31,11 +27,8 @@ class Plan:
         opencl = device.current()
         self._runs += 1
         if self._runs == 2:
-            arguments = [x for launch in self._launches for x in launch.arguments]
-            self._must_wait = any(isinstance(x, np.ndarray) for x in arguments)
-            if all(map(opencl.reaches, arguments)):
-                self._bound = [opencl.bind(launch) for launch in self._launches]
-        if self._bound:
-            opencl.repeat(self._bound, self._must_wait)
+            self._repeat = opencl.bind(self._launches, self._output)
+        if self._repeat:
+            self._repeat()
         else:
             opencl.run(self._launches, self._output)

@@ -18,9 +18,11 @@ if TYPE_CHECKING:
 STRIDED_COPY = Program(Path(__file__).with_name("strided_copy.cl"))
 
 
-def is_compact(array: Array) -> bool:
-    """Whether a host array lies in memory the way that a kernel expects."""
-    return array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
+def is_compact(array: Tensor) -> bool:
+    """Whether an array, on the host or the device, lies in memory the way that a kernel expects."""
+    if isinstance(array, np.ndarray):
+        return array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
+    return bool(array.flags.c_contiguous and array.offset == 0)
 
 
 def shares_memory(device: "Device") -> bool:
@@ -37,7 +39,7 @@ class Staging:
         self._buffers: dict[int, tuple[Tensor, Any]] = {}
         self._deliveries: list[Callable[[], None]] = []
         self._last_launch: cl.Event | None = None
-        self._must_wait = False
+        self.must_wait = False
 
     def __enter__(self) -> Self:
         return self
@@ -46,7 +48,7 @@ class Staging:
         if error is None:
             for deliver in self._deliveries:
                 deliver()
-        if self._must_wait and self._last_launch is not None:
+        if self.must_wait and self._last_launch is not None:
             # Some drivers report a failed launch only here. Host memory is in use until then.
             self._last_launch.wait()
             self._device.queue.finish()
@@ -75,7 +77,7 @@ class Staging:
         return self._buffers[id(tensor)][1]
 
     def _from_host(self, array: Array, written: bool) -> cl.Buffer:
-        self._must_wait = True
+        self.must_wait = True
         compact = array if is_compact(array) else np.array(array, describe(array).dtype, order="C")
         shared = shares_memory(self._device)
         flags: int = cl.mem_flags.READ_WRITE if written else cl.mem_flags.READ_ONLY
@@ -96,9 +98,9 @@ class Staging:
     def _from_device(self, array: Tensor, written: bool) -> Any:
         if array.queue is not self._device.queue and array.queue != self._device.queue:
             # Another queue keeps no order with ours.
-            self._must_wait = True
+            self.must_wait = True
             array.finish()
-        if array.flags.c_contiguous and array.offset == 0:
+        if is_compact(array):
             return array.base_data
         compact = self._device.empty(describe(array)).data
         self._copy(array, compact, to_compact=True)
