@@ -60,13 +60,15 @@ def quantize_down(rng):
     ]:
         stage = am.OutputStage.from_scales(0.02, weight_scale, 0.05, 3)
         ours = partial(am.quantize_down, acc, stage, bias, backend="opencl", out=out)
-        assert_same(ours(), am.quantize_down(acc, stage, bias))
+        expected = am.quantize_down(acc, stage, bias)
+        assert_same(ours(), expected)
         work = f"quantize_down, 2^24, {layout}"
         yield compare(work, ours, "ONNX Runtime QuantizeLinear", theirs, target)
         if layout == "per tensor":
             kernel = am.QuantizeDownKernel("opencl")
             kernel.configure(acc, stage, out=out)
-            assert_same(kernel.result(), am.quantize_down(acc, stage))
+            out.fill(0)  # It still holds the right answer from the call above.
+            assert_same(kernel.result(), expected)
             yield compare(f"{work}, run() alone", kernel.run, "ONNX Runtime QuantizeLinear", theirs)
 
 
