@@ -161,7 +161,8 @@ def patches(
         under = np.s_[row : row + 3, column : column + 3]
         picked = np.zeros_like(is_padding)
         picked[under] = True
-        weights, own_bias = filters[names.index(name)], bias[[names.index(name)]]
+        channel = names.index(name)
+        weights, own_bias = filters[channel], bias[[channel]]
         steps = [
             padded[code][under].astype(np.int32) - zero_point for code in (padding, zero_point)
         ]
